@@ -1,0 +1,3 @@
+//! Online slate selection from partial feedback.
+
+pub mod hash;
