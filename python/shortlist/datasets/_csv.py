@@ -1,0 +1,45 @@
+"""Reads CSV and TSV into a table."""
+
+from __future__ import annotations
+
+from array import array
+from itertools import islice
+
+import numpy as np
+
+from ._layout import DELIMITERS
+from ._options import Options
+from ._rows import Rows
+from ._table import Column, Table
+from ._text import Text
+
+_CELLS_AT_ONCE = 50_000
+
+
+def read_csv(text: Text, options: Options) -> Table:
+    rows = Rows(text, options.expected_names())
+    layout = rows.layout
+    columns = [Column(name) for name in rows.names]
+    lines = array("q")
+    stream = iter(rows)
+    while batch := list(islice(stream, max(32, _CELLS_AT_ONCE // len(columns)))):
+        numbers, cells = zip(*batch, strict=True)
+        lines.extend(numbers)
+        for column, values in zip(columns, zip(*cells, strict=True), strict=True):
+            column.extend(values)
+
+    table = Table(
+        format=f"{DELIMITERS[layout.delimiter]}-separated values",
+        columns=columns,
+        lines=np.array(lines, np.int64),
+        header_line=layout.first_line,
+        decimal="," if layout.delimiter == ";" else None,
+    )
+    # pandas and R write row names under an empty heading.
+    unnamed = layout.has_header and layout.names[0] in ("", "Unnamed: 0")
+    if unnamed and len(columns) > 1 and columns[0].name not in options.ignore.names:
+        cells_of_first = columns[0].present()
+        if len(set(cells_of_first)) == len(lines) or not any(cells_of_first):
+            del columns[0]
+            table.left_out.append("the unnamed first column")
+    return table

@@ -1,0 +1,141 @@
+"""Gathers encoded columns into X, and fills what is missing with its column's mean."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._limits import MAX_FEATURES
+from ._messages import Messages, counted, listed, printable
+from ._names import Run, joined
+from ._sparse import SparseMatrix, from_entries
+
+# The mean of a one-hot column is a value in each of its features, which a wide one cannot afford.
+_WIDEST_FILLED = 1000
+_ALWAYS_DENSE = 1 << 22
+
+
+@dataclass
+class Block:
+    """The features that one column becomes, as entries at `rows` and `columns`."""
+
+    kind: str
+    names: Run
+    rows: NDArray[Any] | None
+    """None for one entry in each row."""
+    columns: NDArray[Any] | int
+    values: NDArray[np.float64]
+    filled: int = 0
+
+
+def numeric(name: str, values: NDArray[np.float64], rows: int) -> Block:
+    """One feature, from values with NaN where missing. Any other of the `rows` counts as 0."""
+    missing = np.isnan(values)
+    filled = int(missing.sum())
+    if filled:
+        values[missing] = values[~missing].sum() / max(rows - filled, 1)
+    return Block("numeric", [name], None, 0, values, filled)
+
+
+def one_hot(name: str, categories: Sequence[str], codes: NDArray[np.int64]) -> Block:
+    """A feature for each category, from codes with −1 where missing."""
+    width = len(categories)
+    rows, gaps = np.flatnonzero(codes >= 0), np.flatnonzero(codes < 0)
+    columns, values = codes[rows], np.ones(len(rows))
+    if len(gaps) and width <= _WIDEST_FILLED:
+        shares = np.bincount(columns, minlength=width) / max(len(rows), 1)
+        rows = np.concatenate([rows, np.repeat(gaps, width)])
+        columns = np.concatenate([columns, np.tile(np.arange(width), len(gaps))])
+        values = np.concatenate([values, np.tile(shares, len(gaps))])
+    names = [f"{name}={category}" for category in categories]
+    return Block("one-hot", names, rows, columns, values, len(gaps))
+
+
+def fill_means(
+    columns: NDArray[Any], values: NDArray[np.float64], shape: tuple[int, int]
+) -> dict[int, int]:
+    """Fills the NaNs among a sparse matrix's values in place, and counts them by column."""
+    missing = np.isnan(values)
+    if not missing.any():
+        return {}
+    gapped, where, counts = np.unique(columns[missing], return_inverse=True, return_counts=True)
+    known = np.isin(columns, gapped) & ~missing
+    sums = np.bincount(np.searchsorted(gapped, columns[known]), values[known], len(gapped))
+    values[missing] = (sums / np.maximum(shape[0] - counts, 1))[where]
+    return dict(zip(gapped.tolist(), counts.tolist(), strict=True))
+
+
+def warn_of_filled(filled: Sequence[tuple[str, int]], messages: Messages) -> None:
+    """`filled` pairs a column's name with its count of missing values."""
+    if total := sum(count for _, count in filled):
+        names = listed([name for name, count in filled if count])
+        messages.warn(
+            f"filled {counted(total, 'missing value')} with the column's mean, in {names}"
+        )
+
+
+class Features:
+    """X under construction: columns are added from left to right."""
+
+    def __init__(self, rows: int, messages: Messages) -> None:
+        self._rows, self._messages = rows, messages
+        self._runs: list[Run] = []
+        self._entries: list[
+            tuple[NDArray[Any] | None, NDArray[Any] | int, NDArray[np.float64]]
+        ] = []
+        self._kinds: dict[str, list[str]] = {}
+        self.filled: list[tuple[str, int]] = []
+        self.width = 0
+
+    def add(self, name: str, block: Block) -> None:
+        self.place(
+            block.rows, block.columns + self.reserve(name, block.kind, block.names), block.values
+        )
+        self.filled.append((name, block.filled))
+
+    def reserve(self, name: str, kind: str, names: Run) -> int:
+        """Makes room for a column's features, and gives the position of the first."""
+        self._kinds.setdefault(kind, []).append(name)
+        self._runs.append(names)
+        self.width += len(names)
+        if self.width > MAX_FEATURES:
+            raise self._messages.error(
+                f"the columns make more than the limit of {MAX_FEATURES:,} features; ignore some"
+            )
+        return self.width - len(names)
+
+    def place(
+        self, rows: NDArray[Any] | None, columns: NDArray[Any] | int, values: NDArray[np.float64]
+    ) -> None:
+        self._entries.append((rows, columns, values))
+
+    def names(self) -> Sequence[str]:
+        return joined(self._runs)
+
+    def describe(self, left_out: Sequence[str]) -> str:
+        parts = [
+            f"{len(names):,} {kind}" + ("" if kind == "numeric" else f" ({listed(names, 3)})")
+            for kind, names in self._kinds.items()
+        ]
+        rest = f"; left out {' and '.join(left_out)}" if left_out else ""
+        return printable(f"feature columns: {', '.join(parts) or 'none'}{rest}")
+
+    def matrix(self, cells: int, *, sparse: bool = False) -> NDArray[np.float64] | SparseMatrix:
+        """X. It is sparse if asked, with hashed text, or if it far outgrows the file's `cells`."""
+        warn_of_filled(self.filled, self._messages)
+        shape = (self._rows, self.width)
+        outgrows = self._rows * self.width > max(_ALWAYS_DENSE, 8 * cells)
+        every = np.arange(self._rows)
+        entries = [(every if at is None else at, to, what) for at, to, what in self._entries]
+        if entries and (sparse or outgrows or "hashed text" in self._kinds):
+            spread = [np.broadcast_arrays(*entry) for entry in entries]
+            rows, columns, values = map(np.concatenate, zip(*spread, strict=True))
+            return from_entries(rows, columns, values, shape)
+        dense = np.zeros(shape)
+        for at, to, what in entries:
+            dense[at, to] = what
+        return dense

@@ -1,0 +1,83 @@
+"""`load`: from a path to a data set, by the reader that the content calls for."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+
+from ._arff import read_arff
+from ._bytes import is_zip, open_bytes
+from ._csv import read_csv
+from ._dataset import Dataset
+from ._format import text_format
+from ._json import read_json
+from ._libsvm import read_libsvm
+from ._messages import Messages
+from ._npz import read_npz
+from ._options import Options, check
+from ._tabular import from_table
+from ._text import Text
+
+
+def load(
+    path: str | os.PathLike[str],
+    *,
+    labels: str | int | Iterable[str] | Iterable[int] | os.PathLike[str] | None = None,
+    tags: str | None = None,
+    ignore: str | Iterable[str] | Iterable[int] | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Dataset:
+    """Reads fully labelled rows from ARFF, LIBSVM, CSV, TSV, JSON Lines or .npz.
+
+    The content tells the format, the compression and the encoding. A missing feature takes its
+    column's mean and a row with unknown labels is skipped, each with a count in a warning.
+
+    Args:
+        path: the file.
+        labels: the 0/1 columns that are labels: ``"a,b,c"``, a list of names or of positions,
+            ``"first:6"``, ``"last:6"``, a count, or the path of Mulan's XML. ARFF needs none if
+            it has MEKA's ``-C`` or the XML is beside it. LIBSVM takes only a count.
+        tags: in place of `labels`, the one column that lists each row's, as in ``news|sport``.
+        ignore: columns to drop, as ``"a,b"`` or a list of names or of positions.
+        decimal: ``"."`` or ``","``, for a table whose numbers leave it open, such as ``1,234``.
+        encoding: for text that is not UTF-8, UTF-16, UTF-32 or Windows-1252.
+
+    Raises:
+        DataFileError: the file is broken or ambiguous. The message has the line and the cure.
+        OSError: the file cannot be opened.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "visits.csv")
+    ...     _ = path.write_text("age,read\\n31,news|sport\\n54,music\\n")
+    ...     data = load(path, tags="read")
+    >>> data.label_names, data.Y.tolist()
+    (['music', 'news', 'sport'], [[0, 1, 1], [1, 0, 0]])
+    """
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise TypeError(f"path must be a str or a Path, not {type(path).__name__}")
+    options = check(labels, tags, ignore, decimal, encoding)
+    messages = Messages(os.path.expanduser(os.fsdecode(path)))
+    data = _read(options, messages)
+    for warning in messages.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return replace(data, notes=("; ".join(messages.notes), *data.notes))
+
+
+def _read(options: Options, messages: Messages) -> Dataset:
+    with open_bytes(messages.file, messages) as (head, stream):
+        if is_zip(head):
+            return read_npz(stream, options, messages)
+        text = Text(head, stream, messages, options.encoding)
+        match text_format(text):
+            case "arff":
+                return read_arff(text, options)
+            case "libsvm":
+                return read_libsvm(text, options)
+            case "json":
+                return from_table(read_json(text, options), options, messages)
+            case "table":
+                return from_table(read_csv(text, options), options, messages)

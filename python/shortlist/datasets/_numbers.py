@@ -1,0 +1,112 @@
+"""Reads a column of cells as numbers, if that is what it holds."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._cells import decimal_mark, is_missing_number, number, truth
+from ._limits import MAX_VALUE
+from ._messages import option
+
+_COULD_BE_THOUSANDS = re.compile(r"[^.]*|\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*")
+_DIGIT = re.compile(r"\d")
+
+Refuse = Callable[[str, str], ValueError]
+"""Makes the error for a cell, given the cell and what is wrong with it."""
+
+
+@dataclass(frozen=True)
+class Decimal:
+    """What is known of a file's decimal mark."""
+
+    given: str | None = None
+    """The user's word, which holds for every number."""
+    likely: str | None = None
+    """What the other columns or the format suggest, for numbers such as 1,234."""
+
+
+def read_numbers(cells: list[str], decimal: Decimal, refuse: Refuse) -> NDArray[np.float64] | None:
+    """The numbers, with NaN where missing; None for a column of words."""
+    values = _plainly(cells, decimal)
+    if values is None:
+        meanings = _meanings(Counter(cells), decimal, refuse)
+        if meanings is None:
+            return None
+        values = np.fromiter(map(meanings.__getitem__, cells), np.float64, len(cells))
+    huge = np.flatnonzero(np.abs(values) > MAX_VALUE)
+    if len(huge):
+        raise refuse(cells[huge[0]], "is infinite or beyond ±1e30; correct it")
+    return values
+
+
+def _plainly(cells: list[str], decimal: Decimal) -> NDArray[np.float64] | None:
+    """The fast way, for columns of what `float` reads and of blanks."""
+    text = "\0".join(cells)
+    if "_" in text:
+        return None
+    if "." in text:
+        thousands = decimal.likely == "," and all(map(_COULD_BE_THOUSANDS.fullmatch, cells))
+        if decimal.given == "," or thousands:
+            return None
+    elif "," in text:
+        if (decimal.given or decimal_mark(cells[:50])) != ",":
+            return None
+        cells = text.replace(",", ".").split("\0")
+    if "" in cells:
+        cells = [cell or "nan" for cell in cells]
+    try:
+        return np.fromiter(map(float, cells), np.float64, len(cells))
+    except ValueError:
+        return None
+
+
+def _meanings(counts: Counter[str], decimal: Decimal, refuse: Refuse) -> dict[str, float] | None:
+    """The number that each distinct cell stands for."""
+    meanings = {cell: math.nan for cell in counts if len(cell) < 40 and is_missing_number(cell)}
+    known = [cell for cell in counts if cell not in meanings]
+    if all(truth(cell) is not None for cell in known) and not any("," in cell for cell in known):
+        return meanings | {cell: float(bool(truth(cell))) for cell in known}
+
+    marks = [decimal.given] if decimal.given else [".", ","]
+    readings = {
+        cell: {mark: value for mark in marks if (value := number(cell, mark)) is not None}
+        if _DIGIT.search(cell) or "inf" in cell.lower()
+        else {}
+        for cell in known
+    }
+    words = [cell for cell in known if not readings[cell]]
+    if words:
+        if _is_text(counts, known, words):
+            return None
+        raise refuse(words[0], "is not a number like the rest; correct it, leave it empty")
+
+    shown = {next(iter(reading)) for reading in readings.values() if len(reading) == 1}
+    mark = shown.pop() if len(shown) == 1 else None if shown else decimal.likely
+    for cell, reading in readings.items():
+        if len(set(reading.values())) == 1:
+            meanings[cell] = next(iter(reading.values()))
+        elif mark is not None or ("," not in cell and not shown):
+            meanings[cell] = reading[mark or "."]
+        else:
+            raise refuse(
+                cell,
+                f"could be {reading['.']:g} or {reading[',']:g}; give the decimal mark, as in "
+                f"{option('decimal', '.')}",
+            )
+    return meanings
+
+
+def _is_text(counts: Counter[str], known: list[str], words: list[str]) -> bool:
+    """Whether the words are too regular a part of the column to be slips among numbers."""
+    wordy = sum(counts[word] for word in words)
+    share = wordy / sum(counts[cell] for cell in known)
+    codes = len(words) >= 10 and share >= 0.1
+    grades = len(known) <= 12 and wordy >= 3 and share >= 0.02
+    return share > 0.5 or codes or grades

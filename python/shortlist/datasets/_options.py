@@ -1,0 +1,116 @@
+"""The options of `load`, checked once."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+from ._limits import MAX_LABELS
+from ._messages import Messages, quote
+
+_COUNT = re.compile(r"(?:(first|last)\s*[:=]\s*|(-))?(\d{1,18})", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Count:
+    """So many columns at one end, or at whichever end holds labels."""
+
+    count: int
+    end: str | None = None
+
+
+@dataclass(frozen=True)
+class Named:
+    """Columns by name or by position. `whole` is the text before it was split at commas."""
+
+    names: tuple[str, ...] = ()
+    positions: tuple[int, ...] = ()
+    whole: str | None = None
+
+
+@dataclass(frozen=True)
+class LabelFile:
+    """Mulan's XML."""
+
+    path: str
+
+
+@dataclass(frozen=True)
+class Options:
+    labels: Count | Named | LabelFile | None
+    tags: str | None
+    ignore: Named
+    decimal: str | None
+    encoding: str | None
+
+    def expected_names(self) -> list[str]:
+        """Names that the header is sure to have."""
+        if isinstance(self.labels, Named):
+            return list(self.labels.names)
+        return [] if self.tags is None else [self.tags]
+
+    def refuse_any(self, names: Iterable[str], format: str, messages: Messages) -> None:
+        """An option that cannot take effect is an error."""
+        for name in names:
+            value = getattr(self, name)
+            if value is not None and value not in (Named(), Named(whole="")):
+                raise messages.error(f"the {name} option does not apply to {format}; leave it out")
+
+
+def check(labels: Any, tags: Any, ignore: Any, decimal: Any, encoding: Any) -> Options:
+    if labels is not None and tags is not None:
+        raise ValueError("give labels (0/1 columns) or tags (one column of them), not both")
+    for name, value in [("tags", tags), ("decimal", decimal), ("encoding", encoding)]:
+        if value is not None and not isinstance(value, str):
+            raise TypeError(f"{name} must be a str, not {type(value).__name__}")
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
+    try:
+        io.TextIOWrapper(io.BytesIO(), "utf-8" if encoding is None else encoding)
+    except LookupError:
+        raise ValueError(f"encoding must be one such as 'cp1251', not {encoding!r}") from None
+    ignored = Named() if ignore is None else _named("ignore", ignore)
+    return Options(None if labels is None else _labels(labels), tags, ignored, decimal, encoding)
+
+
+def _labels(labels: Any) -> Count | Named | LabelFile:
+    if isinstance(labels, os.PathLike) or (
+        isinstance(labels, str) and labels.lower().endswith(".xml")
+    ):
+        return LabelFile(os.fsdecode(labels))
+    if isinstance(labels, Integral) and not isinstance(labels, bool):
+        return _count(abs(int(labels)), "last" if int(labels) < 0 else None)
+    if isinstance(labels, str) and (match := _COUNT.fullmatch(labels.strip())):
+        return _count(int(match[3]), "last" if match[2] else match[1] and match[1].lower())
+    if isinstance(labels, str) and re.match(r"\s*(first|last):", labels, re.IGNORECASE):
+        raise ValueError(f"labels must give a count, as in 'last:6', not {quote(labels)}")
+    named = _named("labels", labels)
+    if not named.names and not named.positions:
+        raise ValueError("labels must name at least one column")
+    return named
+
+
+def _count(count: int, end: str | None) -> Count:
+    if not 1 <= count <= MAX_LABELS:
+        raise ValueError(f"labels must count from 1 to {MAX_LABELS:,} columns, not {count}")
+    return Count(count, end)
+
+
+def _named(argument: str, value: Any) -> Named:
+    if isinstance(value, str):
+        return Named(tuple(name.strip() for name in value.split(",") if name.strip()), whole=value)
+    if isinstance(value, Iterable) and not isinstance(value, bytes | dict):
+        items = sorted(value, key=str) if isinstance(value, set | frozenset) else list(value)
+        if all(isinstance(item, str) for item in items):
+            return Named(names=tuple(map(str, items)))
+        if all(isinstance(item, Integral) and not isinstance(item, bool) for item in items):
+            return Named(positions=tuple(map(int, items)))
+    raise TypeError(
+        f"{argument} must be a string such as 'a,b,c', a list of names or a list of positions, "
+        f"not {type(value).__name__}"
+    )

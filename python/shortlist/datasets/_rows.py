@@ -1,0 +1,125 @@
+"""Streams the rows of a CSV or TSV file, however it was saved."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+
+from ._cells import fold, tidy
+from ._layout import DELIMITERS, filled_width, sniff
+from ._messages import counted, quote
+from ._records import UnclosedQuote, records
+from ._text import Text
+
+_FOOTER = re.compile(r"```|\(\d+ rows?(?: affected)?\)|# .*")
+_TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?|summe:?|gesamt:?")
+_RULE = re.compile(r"[-=:+ ]*--[-=:+ ]*")
+
+
+class Rows:
+    """A table's column `names` and, by iterating once, each row's line number and cells.
+
+    Every row has one cell for each name, as written: `_cells` says what a cell means. Titles,
+    blank rows, repeats of the header and a last row of totals are passed over.
+
+    `expected` are names that the header should have, which helps to find it under a title. With
+    `may_be_cut`, a last line that has no line end and too few cells is a warning, not an error.
+    """
+
+    def __init__(
+        self, text: Text, expected: Collection[str] = (), *, may_be_cut: bool = False
+    ) -> None:
+        self._text, self._messages, self._may_be_cut = text, text.messages, may_be_cut
+        self._last_line, self._ended = 0, True
+        layout = sniff(text.head, expected)
+        if layout is None:
+            raise (
+                self._unclosed(1)
+                if '"' in text.head
+                else text.messages.error("it is empty; check the export that wrote it")
+            )
+        self.layout = layout
+        self.names = [name or f"column {at}" for at, name in enumerate(layout.names, 1)]
+        if layout.has_title:
+            self._messages.note(f"the table starts on line {layout.first_line}")
+        if not layout.has_header:
+            self._messages.note("there is no header")
+
+    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+        # One row is held back, since only the last can be a total.
+        last = None
+        total_is_a_value = False
+        for row in self._whole_rows():
+            if last is not None:
+                total_is_a_value = total_is_a_value or _is_total(last[1])
+                yield last
+            last = row
+        if last is not None and _is_total(last[1]) and not total_is_a_value:
+            self._messages.warn(f"skipped the row of totals on line {last[0]}")
+        elif last is not None:
+            yield last
+
+    def _whole_rows(self) -> Iterator[tuple[int, list[str]]]:
+        layout, width = self.layout, len(self.names)
+        start = layout.first_line + layout.has_header
+        lines = self._watched_lines() if self._may_be_cut else self._text.lines()
+        try:
+            for line, cells in records(lines, layout.delimiter):
+                if line < start or self._is_furniture(cells):
+                    continue
+                if len(cells) == width:
+                    yield line, cells
+                elif len(cells) > width >= filled_width(cells):
+                    yield line, cells[:width]
+                elif len(cells) < width and not self._ended:
+                    self._warn_of_cut(line)
+                else:
+                    raise self._ragged(line, cells)
+        except UnclosedQuote as error:
+            if self._ended or error.line < self._last_line:
+                raise self._unclosed(error.line) from None
+            self._warn_of_cut(error.line)
+
+    def _watched_lines(self) -> Iterator[str]:
+        for number, line in enumerate(self._text.lines(), 1):
+            self._last_line, self._ended = number, line.endswith("\n")
+            yield line
+
+    def _is_furniture(self, cells: list[str]) -> bool:
+        """Whether this is the header again, a rule, a comment or a footer."""
+        first, names = cells[0].strip(), self.layout.names
+        if (
+            first.removeprefix("\ufeff") == names[0]
+            and list(map(tidy, cells[: len(names)])) == names
+        ):
+            return True
+        if len(cells) < len(names) and _FOOTER.fullmatch(first):
+            return True
+        return "--" in cells[len(cells) // 2] and _RULE.fullmatch("".join(cells)) is not None
+
+    def _warn_of_cut(self, line: int) -> None:
+        self._messages.warn(f"skipped line {line}, the last, which is cut short")
+
+    def _ragged(self, line: int, cells: list[str]) -> ValueError:
+        width = len(self.names)
+        cure = (
+            f"quote any cell that holds a {DELIMITERS[self.layout.delimiter]}"
+            if len(cells) > width
+            else "complete the row or remove it"
+        )
+        return self._messages.error(
+            f"the row that starts {quote(cells[0])} has {counted(len(cells), 'cell')}, but line "
+            f"{self.layout.first_line} has {width}; {cure}",
+            line,
+        )
+
+    def _unclosed(self, line: int) -> ValueError:
+        return self._messages.error(
+            'a quote opens here and is not closed properly; close it, and write "" for a quote '
+            "within a cell",
+            line,
+        )
+
+
+def _is_total(cells: list[str]) -> bool:
+    return len(cells[0]) < 16 and _TOTAL.fullmatch(fold(cells[0])) is not None

@@ -1,0 +1,72 @@
+"""A table's cells, kept by column until each column's type can be judged from all of it."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Text never holds a NUL once decoded, so it can separate cells. ITEM comes before each item of
+# a cell that was a list.
+_CELL = "\0"
+ITEM = "\x1f"
+_MOST_LOOSE = 256
+
+
+class Column:
+    """Cells packed into a few long strings, which take about the room that they did in the file."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._packed: list[str] = []
+        self._loose: list[str] = []
+        self._rows = array("q")
+
+    def extend(self, cells: Sequence[str]) -> None:
+        """Adds the next cells of a column that has one in every row."""
+        self._packed.append(_CELL.join(cells))
+
+    def put(self, row: int, cell: str) -> None:
+        """Adds a cell to a column that rows may lack."""
+        if len(self._loose) == _MOST_LOOSE:
+            self.extend(self._loose)
+            self._loose = []
+        self._loose.append(cell)
+        self._rows.append(row)
+
+    def present(self) -> list[str]:
+        """The cells that there are."""
+        parts = self._packed + self._loose
+        return _CELL.join(parts).split(_CELL) if parts else []
+
+    def rows(self) -> NDArray[np.int64] | None:
+        """The row of each cell that was `put`."""
+        return np.frombuffer(self._rows, np.int64) if self._rows else None
+
+    def cells(self, count: int, absent: str = "") -> list[str]:
+        """One cell for each of `count` rows."""
+        present = self.present()
+        if len(present) == count:
+            return present
+        cells = [absent] * count
+        for row, cell in zip(self._rows, present, strict=True):
+            cells[row] = cell
+        return cells
+
+    def first_cells(self, most: int) -> list[str]:
+        return (self._packed[0].split(_CELL, most) if self._packed else self._loose)[:most]
+
+
+@dataclass
+class Table:
+    format: str
+    columns: list[Column]
+    lines: NDArray[np.int64]
+    """The line on which each row starts."""
+    header_line: int
+    decimal: str | None = None
+    """The decimal mark that the format suggests, for numbers that leave it open."""
+    left_out: list[str] = field(default_factory=list)
