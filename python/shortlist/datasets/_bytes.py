@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
+from .._errors import DataFileError
 from ._messages import Messages, listed
 
 _HEAD = 4096
@@ -56,11 +57,9 @@ def unpacking(packing: str, messages: Messages) -> Iterator[None]:
     """Reports damage, for which each decompressor has errors of its own."""
     try:
         yield
-    except MemoryError:
+    except (MemoryError, DataFileError):
         raise
     except Exception as error:
-        if type(error).__module__ == "shortlist":
-            raise
         raise messages.error(
             f"the {packing} data are damaged or cut short ({error}); copy the file again"
         ) from None

@@ -33,7 +33,7 @@ def read_csv(text: Text, options: Options) -> Table:
         columns=columns,
         lines=np.array(lines, np.int64),
         header_line=layout.first_line,
-        decimal="," if layout.delimiter == ";" else None,
+        delimiter=layout.delimiter,
     )
     # pandas and R write row names under an empty heading.
     unnamed = layout.has_header and layout.names[0] in ("", "Unnamed: 0")

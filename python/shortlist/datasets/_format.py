@@ -14,8 +14,9 @@ _ARFF = re.compile(r"@(?:relation|attribute)[\s'\"]", re.IGNORECASE)
 _JSON = re.compile(r"""\[?\s*\{\s*(?:["'}]|$)|\[$|\[\s*\]$""")
 _LABELS = r"(?:\?|[-+]?[\d.]++(?:, ?[-+]?[\d.]++)*+,?)"
 _PAIR = r"\d++:[^\s:;,]++(?=\s|$)"
-# Labels that are words are wrong, but the parser can say so if two pairs give the format away.
-_LIBSVM_ROW = re.compile(rf"(?:{_LABELS}\s++)?(?:qid:\d++\s++)?{_PAIR}|\S++\s++{_PAIR}\s++{_PAIR}")
+_LIBSVM_START = re.compile(rf"{_LABELS}\s++[-\w.]++:|{_PAIR}")
+# A title, or labels that are words, is wrong; but the parser can say so if the pairs are plain.
+_LIBSVM_PAIRS = re.compile(rf"\S++(?:\s++{_PAIR}){{2,}}+")
 _LIBSVM_OTHER = re.compile(rf"(?:{_LABELS}|\d++\s++\d++(?:\s++\d++)?)\s*+(?:#.*)?")
 _COUNTS = re.compile(r"\d++\s++\d++\s++\d++")
 
@@ -35,9 +36,10 @@ def text_format(text: Text) -> Literal["arff", "libsvm", "json", "table"]:
         return "json"
     if re.match(r"<(?:\?xml|!doctype|html|labels)\b", lines[0], re.IGNORECASE):
         raise text.messages.error("it is XML or a web page, not data; give the data file itself")
-    rows = sum(bool(_LIBSVM_ROW.match(line)) for line in lines)
-    starts_well = _LIBSVM_ROW.match(lines[0]) or _LIBSVM_OTHER.fullmatch(lines[0])
-    if (rows and starts_well) or 2 * rows > len(lines):
+    starts_well = _LIBSVM_START.match(lines[0]) or _LIBSVM_OTHER.fullmatch(lines[0])
+    if starts_well and any(map(_LIBSVM_START.match, lines)):
+        return "libsvm"
+    if 2 * sum(bool(_LIBSVM_PAIRS.fullmatch(line)) for line in lines) > len(lines):
         return "libsvm"
     # Under "rows features labels", rows may have labels alone.
     if _COUNTS.fullmatch(lines[0]) and all(len(line.split()) == 1 for line in lines[1:]):

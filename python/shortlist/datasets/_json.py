@@ -6,11 +6,12 @@ import json
 import re
 from array import array
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
-from ._cells import fold, tidy, truth
+from ._cells import fold, is_missing, number, tidy, truth
 from ._messages import option, quote
 from ._options import Options
 from ._table import ITEM, Column, Table
@@ -28,11 +29,27 @@ class _Number(str):
 
 def read_json(text: Text, options: Options) -> Table:
     flattener = _Flattener(text, options)
-    for line, record in _records(text):
+    records = _records(text)
+    first = list(islice(records, 2))
+    if len(first) == 1 and _is_whole_table(first[0][1]):
+        raise text.messages.error(
+            "one object holds the whole table; write one object for each row, as pandas does with "
+            "to_json(orient='records', lines=True)",
+            first[0][0],
+        )
+    for line, record in chain(first, records):
         flattener.add(line, record)
     columns = flattener.columns()
     lines = np.array(flattener.lines, np.int64)
-    return Table("JSON", columns, lines, int(lines[0]) if len(lines) else 1, decimal=".")
+    return Table("JSON", columns, lines, int(lines[0]) if len(lines) else 1)
+
+
+def _is_whole_table(record: dict[str, Any]) -> bool:
+    values = record.values()
+    lists = (value for value in values if isinstance(value, list) and value)
+    return all(isinstance(value, dict) for value in values) or any(
+        isinstance(items[0], dict | list) for items in lists
+    )
 
 
 def _records(text: Text) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -96,13 +113,17 @@ class _Flattener:
             self._put((key,), value)
 
     def columns(self) -> list[Column]:
-        # A null or [] where other rows have an object or a vector is no column of its own.
+        """The columns. A null or [] in place of an object or a vector only leaves gaps in them."""
         parents = {path[:end] for path in self._columns for end in range(1, len(path))}
-        return [
-            column
-            for path, column in self._columns.items()
-            if path not in parents or not set(column.present()) <= {"null", ITEM}
-        ]
+        for path, column in self._columns.items():
+            if path in parents and (rows := column.rows()) is not None:
+                for row, cell in zip(rows, column.present(), strict=True):
+                    if cell != ITEM and not is_missing(cell):
+                        problem = (
+                            "is not the object or the list of numbers that it is in other rows"
+                        )
+                        raise self._refuse(path, problem, row=row)
+        return [column for path, column in self._columns.items() if path not in parents]
 
     def _put(self, path: tuple[str, ...], value: Any) -> None:
         if isinstance(value, dict | list):
@@ -124,7 +145,8 @@ class _Flattener:
         if len(path) > _DEEPEST:
             raise self._refuse(path[:1], "is nested too deeply")
         if isinstance(value, list):
-            if not value or any(type(item) is str for item in value):
+            words = [item for item in value if type(item) is str]
+            if not value or (words and not self._are_numbers(path, words)):
                 return False
             length = self._vectors.setdefault(path, len(value))
             if length != len(value):
@@ -137,6 +159,11 @@ class _Flattener:
         for key, item in value.items():
             self._put((*path, key), item)
         return True
+
+    def _are_numbers(self, path: tuple[str, ...], words: list[str]) -> bool:
+        """Whether quoted items are a vector's: whole numbers alone are more likely ids."""
+        fractions = path in self._vectors or any("." in word for word in words)
+        return fractions and all(number(word) is not None for word in words)
 
     def _items(self, path: tuple[str, ...], value: dict[str, Any] | list[Any]) -> str:
         if any(
@@ -151,11 +178,13 @@ class _Flattener:
             value = [key for key in truths if truths[key]]
         return ITEM + ITEM.join(_cell(item) for item in value if item is not None)
 
-    def _refuse(self, path: tuple[str, ...], problem: str, advice: str = "") -> ValueError:
+    def _refuse(
+        self, path: tuple[str, ...], problem: str, advice: str = "", row: int = -1
+    ) -> ValueError:
         name = ".".join(path)
         return self._messages.error(
             f"{quote(name)} {problem}; {advice}correct it, or use {option('ignore', name)}",
-            self.lines[-1],
+            self.lines[row],
         )
 
 

@@ -18,6 +18,7 @@ DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "spa
 _SAMPLED_ROWS = 200
 _JUDGED_CELLS = 20_000
 _MOST_TITLES = 50
+_UNIT = re.compile(r"\(.+\)|\[.+\]|-")
 
 Sample = list[tuple[int, list[str]]]
 
@@ -27,6 +28,8 @@ class Layout:
     delimiter: str
     first_line: int
     """The line of the header, or of the first row if there is none."""
+    units_line: int | None
+    """The line of a row of units below the header."""
     has_header: bool
     names: list[str]
     """One for each column; empty where the header gives none."""
@@ -35,25 +38,22 @@ class Layout:
 
 def sniff(head: str, expected: Collection[str] = ()) -> Layout | None:
     """The layout, or None if there is no row. `expected` are names that the header should have."""
-    declared = re.match(r'\s*"?sep=(.)"?[,;\t]*\n', head, re.IGNORECASE)
-    if declared and declared[1] in DELIMITERS:
-        delimiter = declared[1]
-    else:
-        fits = {each: _fit(_sample(head, each)) for each in DELIMITERS if each != " "}
-        delimiter = max(fits, key=fits.__getitem__) if any(fits.values()) else ","
-        if not any(fits.values()) and _is_spaced(_sample(head, " ")):
-            delimiter = " "
+    wanted = {fold(name) for name in expected}
+    declared = re.match(r'\s*"?sep=([\t;,| ])"?[,;\t]*\n', head, re.IGNORECASE)
+    delimiter = declared[1] if declared else _delimiter(head, wanted)
     sample = _sample(head, delimiter)
     if not sample:
         return None
     rows = [cells for _, cells in sample]
-    at, has_header = _find_header(rows, {fold(name) for name in expected})
+    at, has_header = _find_header(rows, wanted)
     first = rows[at]
     # A separator at the end of every line makes no column.
     width = min(len(first), max(map(filled_width, rows[at:])))
     names = [tidy(cell) if has_header else "" for cell in first[:width]]
     names[0] = names[0].removeprefix("# ")
-    return Layout(delimiter, sample[at][0], has_header, names, has_title=at > 0)
+    has_units = has_header and _are_units(rows[at + 1 : at + 3])
+    units_line = sample[at + 1][0] if has_units else None
+    return Layout(delimiter, sample[at][0], units_line, has_header, names, has_title=at > 0)
 
 
 def filled_width(cells: list[str]) -> int:
@@ -62,6 +62,19 @@ def filled_width(cells: list[str]) -> int:
     while width and not cells[width - 1].strip():
         width -= 1
     return width
+
+
+def _delimiter(head: str, expected: set[str]) -> str:
+    samples = {each: _sample(head, each) for each in DELIMITERS}
+    spaced = samples.pop(" ")
+    scores = {
+        each: (_row_with([cells for _, cells in sample], expected) is not None, _fit(sample))
+        for each, sample in samples.items()
+    }
+    best = max(scores, key=scores.__getitem__)
+    if scores[best][1]:
+        return best
+    return " " if _fit(spaced) > len(spaced) / 2 and any(map(is_value, spaced[-1][1])) else ","
 
 
 def _sample(head: str, delimiter: str) -> Sample:
@@ -74,21 +87,30 @@ def _sample(head: str, delimiter: str) -> Sample:
 
 
 def _fit(sample: Sample) -> int:
-    """How many rows agree on a width of two or more."""
-    widths = Counter(len(cells) for _, cells in sample if len(cells) > 1)
-    return max(widths.values(), default=0)
+    """How many rows agree on a width of two or more, with no row of another table between."""
+    widths: Counter[int] = Counter()
+    best = 0
+    for _, cells in sample:
+        if len(cells) > 1:
+            widths[len(cells)] += 1
+            best = max(best, widths[len(cells)])
+        elif re.search("[\t;,|]", cells[0]):
+            widths.clear()
+    return best
 
 
-def _is_spaced(sample: Sample) -> bool:
-    return _fit(sample) > len(sample) / 2 and any(map(is_value, sample[-1][1]))
+def _row_with(rows: list[list[str]], names: set[str]) -> int | None:
+    """The first row of several cells that has all these names, if there are any."""
+    for at, cells in enumerate(rows[:_MOST_TITLES] if names else []):
+        if len(cells) > 1 and names <= {fold(cell.removeprefix("# ")) for cell in cells}:
+            return at
+    return None
 
 
 def _find_header(rows: list[list[str]], expected: set[str]) -> tuple[int, bool]:
     """The first row of the table, and whether it is a header."""
-    if expected:
-        for at, cells in enumerate(rows[:_MOST_TITLES]):
-            if len(cells) > 1 and expected <= {fold(cell.removeprefix("# ")) for cell in cells}:
-                return at, True
+    if (named := _row_with(rows, expected)) is not None:
+        return named, True
 
     # The later rows are data, however long the title is.
     later = rows[len(rows) // 2 :]
@@ -121,6 +143,17 @@ def _find_header(rows: list[list[str]], expected: set[str]) -> tuple[int, bool]:
     if at and len(rows[at - 1]) >= width and breadth(at - 1) > 1:
         return at - 1, True
     return at, _counts_up(rows[at])
+
+
+def _are_units(rows: list[list[str]]) -> bool:
+    """Whether the first of two rows has only dashes and bracketed words, above numbers."""
+    if len(rows) < 2:
+        return False
+    return all(
+        _UNIT.fullmatch(unit.strip()) and not is_value(unit) and is_value(below)
+        for unit, below in zip(*rows, strict=False)
+        if unit.strip()
+    )
 
 
 def _counts_up(cells: list[str]) -> bool:

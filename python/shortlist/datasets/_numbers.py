@@ -6,12 +6,14 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._cells import decimal_mark, is_missing_number, number, truth
+from ._cells import decimal_mark, is_missing_number, is_value, number, truth
 from ._limits import MAX_VALUE
 from ._messages import option
 
@@ -29,7 +31,9 @@ class Decimal:
     given: str | None = None
     """The user's word, which holds for every number."""
     likely: str | None = None
-    """What the other columns or the format suggest, for numbers such as 1,234."""
+    """What the other columns show, for numbers such as 1,234 and 1.234."""
+    semicolons: bool = False
+    """Semicolons between cells make 1,234 a fraction, but say nothing of 1.234."""
 
 
 def read_numbers(cells: list[str], decimal: Decimal, refuse: Refuse) -> NDArray[np.float64] | None:
@@ -47,7 +51,7 @@ def read_numbers(cells: list[str], decimal: Decimal, refuse: Refuse) -> NDArray[
 
 
 def _plainly(cells: list[str], decimal: Decimal) -> NDArray[np.float64] | None:
-    """The fast way, for columns of what `float` reads and of blanks."""
+    """The fast way, for columns of what `float` reads and of gaps."""
     text = "\0".join(cells)
     if "_" in text:
         return None
@@ -59,16 +63,25 @@ def _plainly(cells: list[str], decimal: Decimal) -> NDArray[np.float64] | None:
         if (decimal.given or decimal_mark(cells[:50])) != ",":
             return None
         cells = text.replace(",", ".").split("\0")
-    if "" in cells:
-        cells = [cell or "nan" for cell in cells]
+    for read in (float, _float_or_gap):
+        with suppress(ValueError):
+            return np.fromiter(map(read, cells), np.float64, len(cells))
+    return None
+
+
+def _float_or_gap(cell: str) -> float:
     try:
-        return np.fromiter(map(float, cells), np.float64, len(cells))
+        return float(cell)
     except ValueError:
-        return None
+        if is_missing_number(cell):
+            return math.nan
+        raise
 
 
 def _meanings(counts: Counter[str], decimal: Decimal, refuse: Refuse) -> dict[str, float] | None:
     """The number that each distinct cell stands for."""
+    if sum(not is_value(cell) for cell in islice(counts, 200)) > 150:
+        return None
     meanings = {cell: math.nan for cell in counts if len(cell) < 40 and is_missing_number(cell)}
     known = [cell for cell in counts if cell not in meanings]
     if all(truth(cell) is not None for cell in known) and not any("," in cell for cell in known):
@@ -92,8 +105,10 @@ def _meanings(counts: Counter[str], decimal: Decimal, refuse: Refuse) -> dict[st
     for cell, reading in readings.items():
         if len(set(reading.values())) == 1:
             meanings[cell] = next(iter(reading.values()))
-        elif mark is not None or ("," not in cell and not shown):
-            meanings[cell] = reading[mark or "."]
+        elif mark is not None:
+            meanings[cell] = reading[mark]
+        elif not shown and ("," not in cell or decimal.semicolons):
+            meanings[cell] = reading["," if "," in cell else "."]
         else:
             raise refuse(
                 cell,

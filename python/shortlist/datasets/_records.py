@@ -40,6 +40,8 @@ def records(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[st
             taken[:] = [line]
             try:
                 cells = _parse(following(), delimiter, strict=True)
+                if delimiter == "\t" and _are_rows(taken, len(cells)):
+                    raise csv.Error
                 number += len(taken) - 1
             except csv.Error:
                 if delimiter == "\t":
@@ -52,6 +54,11 @@ def records(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[st
                     cells = loose
         if any(map(str.strip, cells)):
             yield start, cells
+
+
+def _are_rows(lines: list[str], width: int) -> bool:
+    """Whether what passed for one record is whole rows, joined by two stray quotes."""
+    return len(lines) > 1 and width > 1 and all(line.count("\t") == width - 1 for line in lines)
 
 
 def _parse(lines: Iterable[str], delimiter: str, **dialect: Any) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 
-from ._cells import fold, tidy
+from ._cells import fold, is_value, tidy
 from ._layout import DELIMITERS, filled_width, sniff
 from ._messages import counted, quote
 from ._records import UnclosedQuote, records
@@ -33,15 +33,15 @@ class Rows:
         self._last_line, self._ended = 0, True
         layout = sniff(text.head, expected)
         if layout is None:
-            raise (
-                self._unclosed(1)
-                if '"' in text.head
-                else text.messages.error("it is empty; check the export that wrote it")
-            )
+            if '"' in text.head:
+                raise self._unclosed(text.head.count("\n", 0, text.head.index('"')) + 1)
+            raise text.messages.error("it is empty; check the export that wrote it")
         self.layout = layout
         self.names = [name or f"column {at}" for at, name in enumerate(layout.names, 1)]
         if layout.has_title:
             self._messages.note(f"the table starts on line {layout.first_line}")
+        if layout.units_line is not None:
+            self._messages.note(f"line {layout.units_line} gives units")
         if not layout.has_header:
             self._messages.note("there is no header")
 
@@ -65,7 +65,7 @@ class Rows:
         lines = self._watched_lines() if self._may_be_cut else self._text.lines()
         try:
             for line, cells in records(lines, layout.delimiter):
-                if line < start or self._is_furniture(cells):
+                if line < start or line == layout.units_line or self._is_furniture(cells):
                     continue
                 if len(cells) == width:
                     yield line, cells
@@ -88,10 +88,8 @@ class Rows:
     def _is_furniture(self, cells: list[str]) -> bool:
         """Whether this is the header again, a rule, a comment or a footer."""
         first, names = cells[0].strip(), self.layout.names
-        if (
-            first.removeprefix("\ufeff") == names[0]
-            and list(map(tidy, cells[: len(names)])) == names
-        ):
+        like_header = first.removeprefix("\ufeff") == names[0] and not is_value(first)
+        if like_header and list(map(tidy, cells[: len(names)])) == names:
             return True
         if len(cells) < len(names) and _FOOTER.fullmatch(first):
             return True

@@ -16,6 +16,7 @@ class SparseMatrix:
     Row ``i`` has the values ``data[indptr[i]:indptr[i + 1]]`` in the columns that the same slice
     of ``indices`` gives, in rising order. Indexing by a slice, a mask or row numbers picks rows.
 
+    >>> import numpy as np
     >>> X = SparseMatrix(np.array([2.0, 3.0]), np.array([1, 0]), np.array([0, 1, 2]), (2, 3))
     >>> X[1:].toarray()
     array([[3., 0., 0.]])

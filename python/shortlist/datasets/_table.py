@@ -67,6 +67,6 @@ class Table:
     lines: NDArray[np.int64]
     """The line on which each row starts."""
     header_line: int
-    decimal: str | None = None
-    """The decimal mark that the format suggests, for numbers that leave it open."""
+    delimiter: str | None = None
+    """None for JSON."""
     left_out: list[str] = field(default_factory=list)

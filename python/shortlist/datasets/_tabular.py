@@ -37,8 +37,8 @@ def from_table(table: Table, options: Options, messages: Messages) -> Dataset:
     columns = [column for at, column in enumerate(table.columns) if at not in taken]
     per_column = max(2, 5000 // max(len(columns), 1))
     sample = chain.from_iterable(column.first_cells(per_column) for column in columns)
-    likely = table.decimal if table.format == "JSON" else decimal_mark(sample) or table.decimal
-    decimal = Decimal(options.decimal, likely)
+    likely = "." if table.delimiter is None else decimal_mark(sample)
+    decimal = Decimal(options.decimal, likely, semicolons=table.delimiter == ";")
 
     # Where records lack most keys, they list what is not zero.
     sizes = [count if (rows := column.rows()) is None else len(rows) for column in columns]

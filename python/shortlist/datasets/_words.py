@@ -58,10 +58,13 @@ def missing_words(cells: Iterable[str]) -> set[str]:
 
 
 def categories(counts: Counter[str]) -> tuple[list[str], dict[str, int]]:
-    """Sorted names, each in its commonest spelling, and the position of every spelling."""
+    """Sorted names, each in its commonest spelling, and the position of every spelling.
+
+    Spellings are of one name if they differ only in case, spacing or a final full stop.
+    """
     spellings: dict[str, list[str]] = {}
     for spelling, _ in counts.most_common():
-        spellings.setdefault(fold(spelling), []).append(spelling)
+        spellings.setdefault(fold(spelling).removesuffix("."), []).append(spelling)
     # Padding puts 2 before 10.
     order = sorted(spellings, key=lambda key: key.zfill(20) if key.isdigit() else key)
     codes = {spelling: at for at, key in enumerate(order) for spelling in spellings[key]}

@@ -96,6 +96,9 @@ impl Reader {
             "@data" if self.file.attributes.is_empty() => {
                 refuse!("no attribute is declared; put an @attribute line for each above @data")
             }
+            "@data" if !words.at_end() => {
+                refuse!("text follows @data; start the rows on the next line")
+            }
             "@data" => self.section = Section::Data,
             _ => refuse!(
                 "expected @attribute or @data, not {}; start a comment with %, and put @data \
