@@ -77,6 +77,15 @@ def test_a_value_left_out_of_a_sparse_row_is_the_first_declared(read, dense):
     assert (dense(data.X), dense(data.Y)) == ([[1, 0, 1], [0, 1, 0]], [[1], [0]])
 
 
+def test_many_nominal_attributes_do_not_fill_sparse_rows(read):
+    header = "".join(f"@attribute c{at} {{u,v,w}}\n" for at in range(1000))
+    rows = "{}\n" * 4998 + "{0 1,2 w}\n{2 ?}\n"
+    with pytest.warns(UserWarning, match="filled 1 missing"):
+        data = read(f"@relation '-C 1'\n@attribute y {{0,1}}\n{header}@data\n{rows}")
+    assert [data.feature_names[at] for at in data.X.indices] == ["c1=w", "c1=w"]
+    assert data.X[-2:].data.tolist() == [1, 1 / 4999]
+
+
 def test_missing_features_take_the_mean_of_the_rows_that_are_kept(read, dense):
     text = (
         "@relation 'r -C -1'\n@attribute x numeric\n@attribute c {u,v}\n@attribute y {0,1}\n@data\n"

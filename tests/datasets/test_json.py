@@ -106,3 +106,8 @@ def test_a_fault_is_named_with_its_line(refusal, second, message):
 def test_a_table_in_one_object_is_not_taken_for_one_row(refusal):
     text = json.dumps({"x": {"0": 5, "1": 6}, "y": {"0": 1, "1": 0}})
     assert "one object holds the whole table" in refusal(text, labels="y")
+
+
+def test_a_title_is_named_as_the_fault(refusal):
+    text = "Export\n" + lines({"x": 1, "y": 1}, {"x": 2, "y": 0})
+    assert refusal(text, labels="y").startswith("line 1: the record is not valid JSON")

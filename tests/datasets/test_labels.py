@@ -38,6 +38,7 @@ def test_named_labels_keep_the_order_asked(read, dense):
 
 def test_a_table_may_have_no_features(read):
     assert read("a,b\n1,0\n", labels=2).X.shape == (1, 0)
+    assert read("t\na|b\nb\n", tags="t").label_names == ["a", "b"]
 
 
 @pytest.mark.parametrize("gap", ["", "?", "NA"])

@@ -139,6 +139,10 @@ def test_free_text_is_counted_in_hashed_tokens(read):
     assert data.notes == ("read as comma-separated values", "feature columns: 1 hashed text ('x')")
 
 
+def test_a_slip_in_the_first_row_does_not_make_it_a_header(refusal):
+    assert refusal("1,oops,1\n1,2,1\n3,4,0\n5,6,1\n", labels="last:1").startswith("line 1: 'oops'")
+
+
 def test_names_are_made_distinct(read):
     names = read("x,x,c,c=u,t#5,t,y\n1,2,u,3,4,a b c d,1\n", labels="y").feature_names
     assert names[:6] == ["x", "x (2)", "c=u", "c=u (2)", "t#5", "t##0"]

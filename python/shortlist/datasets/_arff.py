@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,7 +12,7 @@ from ._arff_attributes import Attribute, Columns, codes
 from ._arff_labels import label_columns, labels_from_flags, labels_from_tags
 from ._cells import tidy
 from ._dataset import Dataset
-from ._features import Block, Features, fill_means, numeric, one_hot
+from ._features import Block, Features, fill_means, numeric, one_hot, outgrows
 from ._header import Header
 from ._messages import Messages, listed
 from ._options import Options
@@ -51,7 +53,7 @@ def read_arff(text: Text, options: Options) -> Dataset:
 
     taken = ignored | set(picked)
     kept = {at: each for at, each in enumerate(attributes) if at not in taken}
-    features, dates = _features(kept, matrix, messages)
+    features, dates = _features(kept, matrix, file["sparse"], messages)
     return Dataset(
         X=features.matrix(len(Y) * len(attributes), sparse=file["sparse"]),
         Y=Y,
@@ -62,16 +64,26 @@ def read_arff(text: Text, options: Options) -> Dataset:
 
 
 def _features(
-    attributes: dict[int, Attribute], matrix: SparseMatrix, messages: Messages
+    attributes: dict[int, Attribute], matrix: SparseMatrix, sparse: bool, messages: Messages
 ) -> tuple[Features, list[str]]:
     """The features, and the names of the dates that were left out."""
     features = Features(len(matrix), messages)
     columns = Columns(matrix, [at for at, each in attributes.items() if not each.is_plain])
     positions = np.full(matrix.shape[1], -1, np.int32)
+    # A sparse row leaves out each first value, and a feature for those would fill the row again.
+    nominal = sum(each.kind == "nominal" and not each.is_plain for each in attributes.values())
+    thin = sparse and outgrows(len(matrix) * nominal, matrix.nnz)
+    if thin:
+        messages.note("the first value of a nominal attribute has no feature")
     dates = []
     for at, attribute in attributes.items():
         if attribute.is_plain:
             positions[at] = features.reserve(attribute.name, "numeric", [attribute.name])
+        elif thin and attribute.kind == "nominal":
+            rows, cells = columns.stored(at)
+            later = list(map(tidy, attribute.values[1:]))
+            encoded = one_hot(attribute.name, later, codes(cells - 1), len(matrix) - len(rows))
+            features.add(attribute.name, replace(encoded, rows=rows[encoded.rows]))
         elif (block := _encode(attribute, columns.dense(at))) is not None:
             features.add(attribute.name, block)
         else:

@@ -16,7 +16,12 @@ from ._sparse import SparseMatrix, from_entries
 
 # The mean of a one-hot column is a value in each of its features, which a wide one cannot afford.
 _WIDEST_FILLED = 1000
-_ALWAYS_DENSE = 1 << 22
+_SMALL = 1 << 22
+
+
+def outgrows(values: int, stored: int) -> bool:
+    """Whether so many values would be out of step with a file that stores `stored`."""
+    return values > max(_SMALL, 8 * stored)
 
 
 @dataclass
@@ -41,13 +46,15 @@ def numeric(name: str, values: NDArray[np.float64], rows: int) -> Block:
     return Block("numeric", [name], None, 0, values, filled)
 
 
-def one_hot(name: str, categories: Sequence[str], codes: NDArray[np.int64]) -> Block:
-    """A feature for each category, from codes with −1 where missing."""
+def one_hot(
+    name: str, categories: Sequence[str], codes: NDArray[np.int64], others: int = 0
+) -> Block:
+    """A feature for each category, from codes with −1 where missing. `others` rows are zeros."""
     width = len(categories)
     rows, gaps = np.flatnonzero(codes >= 0), np.flatnonzero(codes < 0)
     columns, values = codes[rows], np.ones(len(rows))
     if len(gaps) and width <= _WIDEST_FILLED:
-        shares = np.bincount(columns, minlength=width) / max(len(rows), 1)
+        shares = np.bincount(columns, minlength=width) / max(len(rows) + others, 1)
         rows = np.concatenate([rows, np.repeat(gaps, width)])
         columns = np.concatenate([columns, np.tile(np.arange(width), len(gaps))])
         values = np.concatenate([values, np.tile(shares, len(gaps))])
@@ -128,10 +135,10 @@ class Features:
         """X. It is sparse if asked, with hashed text, or if it far outgrows the file's `cells`."""
         warn_of_filled(self.filled, self._messages)
         shape = (self._rows, self.width)
-        outgrows = self._rows * self.width > max(_ALWAYS_DENSE, 8 * cells)
+        sparse = sparse or "hashed text" in self._kinds or outgrows(self._rows * self.width, cells)
         every = np.arange(self._rows)
         entries = [(every if at is None else at, to, what) for at, to, what in self._entries]
-        if entries and (sparse or outgrows or "hashed text" in self._kinds):
+        if entries and sparse:
             spread = [np.broadcast_arrays(*entry) for entry in entries]
             rows, columns, values = map(np.concatenate, zip(*spread, strict=True))
             return from_entries(rows, columns, values, shape)

@@ -27,22 +27,26 @@ def read_flags(table: Table, columns: list[Column], messages: Messages) -> Label
     """Where no cell at all says 0, a blank or −1 does. Otherwise a blank is unknown."""
     count = len(table.lines)
     met: set[int] = set()
-    blank, unknown = np.zeros(count, bool), np.zeros(count, bool)
+    every = np.arange(count)
+    answers, unknown = np.zeros(count, np.int64), np.zeros(count, bool)
     relevant = []
     minus = None
     for column in columns:
-        cells = column.cells(count)
+        cells, rows = column.present(), column.rows()
+        rows = every if rows is None else rows
         meanings = {cell: _meaning(cell) for cell in set(cells)}
         met.update(meanings.values())
-        codes = np.fromiter(map(meanings.__getitem__, cells), np.uint8, count)
+        codes = np.fromiter(map(meanings.__getitem__, cells), np.uint8, len(cells))
         if _OTHER in met:
-            row = int(np.argmax(codes == _OTHER))
-            raise messages.error(_not_a_flag(column, cells[row], meanings), int(table.lines[row]))
+            at = int(np.argmax(codes == _OTHER))
+            problem = _not_a_flag(column, cells[at], meanings)
+            raise messages.error(problem, int(table.lines[rows[at]]))
         if minus is None and _MINUS in met:
-            minus = column.name, int(table.lines[np.argmax(codes == _MINUS)])
-        relevant.append(np.flatnonzero(codes == _YES))
-        blank |= codes == _BLANK
-        unknown |= codes == _UNKNOWN
+            minus = column.name, int(table.lines[rows[np.argmax(codes == _MINUS)]])
+        relevant.append(rows[codes == _YES])
+        answers[rows[codes != _BLANK]] += 1
+        unknown[rows[codes == _UNKNOWN]] = True
+    blank = answers < len(columns)
     if minus is not None and _NO in met:
         raise messages.error(
             f"label {quote(minus[0])} is -1 where others are 0; write 0 for no, or ? for unknown",
@@ -50,7 +54,7 @@ def read_flags(table: Table, columns: list[Column], messages: Messages) -> Label
         )
     if _YES not in met or met & {_NO, _MINUS}:
         unknown |= blank
-    elif _BLANK in met:
+    elif blank.any():
         messages.note("a blank label is 0")
     return Labels.by_column(joined([[column.name for column in columns]]), relevant, ~unknown)
 

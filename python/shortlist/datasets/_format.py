@@ -14,7 +14,7 @@ _ARFF = re.compile(r"@(?:relation|attribute)[\s'\"]", re.IGNORECASE)
 _JSON = re.compile(r"""\[?\s*\{\s*(?:["'}]|$)|\[$|\[\s*\]$""")
 _LABELS = r"(?:\?|[-+]?[\d.]++(?:, ?[-+]?[\d.]++)*+,?)"
 _PAIR = r"\d++:[^\s:;,]++(?=\s|$)"
-_LIBSVM_START = re.compile(rf"{_LABELS}\s++[-\w.]++:|{_PAIR}")
+_LIBSVM_START = re.compile(rf"{_LABELS}\s++(?:-?[\d.]++|qid):|{_PAIR}")
 # A title, or labels that are words, is wrong; but the parser can say so if the pairs are plain.
 _LIBSVM_PAIRS = re.compile(rf"\S++(?:\s++{_PAIR}){{2,}}+")
 _LIBSVM_OTHER = re.compile(rf"(?:{_LABELS}|\d++\s++\d++(?:\s++\d++)?)\s*+(?:#.*)?")
@@ -32,7 +32,10 @@ def text_format(text: Text) -> Literal["arff", "libsvm", "json", "table"]:
         return "arff" if text.head.lstrip().startswith("%") else "table"
     if _ARFF.match(lines[0]) or sum(bool(_ARFF.match(line)) for line in lines[:10]) > 1:
         return "arff"
-    if _JSON.match(lines[0]):
+    # Below a title, too: the parser can then say which line is at fault.
+    if _JSON.match(lines[0]) or 2 * sum(
+        line.startswith('{"') and line.endswith("}") for line in lines
+    ) > len(lines):
         return "json"
     if re.match(r"<(?:\?xml|!doctype|html|labels)\b", lines[0], re.IGNORECASE):
         raise text.messages.error("it is XML or a web page, not data; give the data file itself")

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from ._cells import fold, is_missing_number, is_value, tidy
+from ._cells import fold, is_missing_number, is_value, tidy, truth
 from ._records import UnclosedQuote, records
 
 # Of two that fit equally well the earlier wins: commas also turn up in text and in numbers.
@@ -72,6 +72,8 @@ def _delimiter(head: str, expected: set[str]) -> str:
         for each, sample in samples.items()
     }
     best = max(scores, key=scores.__getitem__)
+    if not scores[best][0] and {fold(head.partition("\n")[0])} == expected:
+        return "\t"  # One column, whose cells may hold any of the others.
     if scores[best][1]:
         return best
     return " " if _fit(spaced) > len(spaced) / 2 and any(map(is_value, spaced[-1][1])) else ","
@@ -120,12 +122,18 @@ def _find_header(rows: list[list[str]], expected: set[str]) -> tuple[int, bool]:
         [cell for cell in each if not is_missing_number(cell)] for each in zip(*body, strict=True)
     ]
     numeric = [at for at, each in enumerate(columns) if 2 * sum(map(is_value, each)) > len(each)]
+    binary = [at for at in numeric if all(truth(cell) is not None for cell in columns[at])]
 
     def is_data(cells: list[str]) -> bool:
         known = [
             cells[at] for at in numeric if at < len(cells) and not is_missing_number(cells[at])
         ]
-        return len(cells) >= width and bool(known) and all(map(is_value, known))
+        values = sum(map(is_value, known))
+        if len(cells) < width or 2 * values <= len(known):
+            return False
+        # A header may name columns by numbers, but not every 0/1 column by 0 or 1.
+        flagged = bool(binary) and all(truth(cells[at]) is not None for at in binary)
+        return values == len(known) or flagged
 
     def breadth(at: int) -> int:
         return len({fold(cell) for cell in rows[at]} - {""})

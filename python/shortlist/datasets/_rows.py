@@ -13,7 +13,6 @@ from ._text import Text
 
 _FOOTER = re.compile(r"```|\(\d+ rows?(?: affected)?\)|# .*")
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?|summe:?|gesamt:?")
-_RULE = re.compile(r"[-=:+ ]*--[-=:+ ]*")
 
 
 class Rows:
@@ -93,7 +92,7 @@ class Rows:
             return True
         if len(cells) < len(names) and _FOOTER.fullmatch(first):
             return True
-        return "--" in cells[len(cells) // 2] and _RULE.fullmatch("".join(cells)) is not None
+        return "--" in cells[len(cells) // 2] and not "".join(cells).strip("-=:+ ")
 
     def _warn_of_cut(self, line: int) -> None:
         self._messages.warn(f"skipped line {line}, the last, which is cut short")
