@@ -4,6 +4,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+__all__ = ["__version__", "read_arff", "read_libsvm", "token_columns"]
+
 __version__: str
 
 _SparseRows: TypeAlias = tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]

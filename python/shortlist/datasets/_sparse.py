@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,8 +29,8 @@ class SparseMatrix:
     indptr: NDArray[np.int64]
     shape: tuple[int, int]
 
-    format: ClassVar[str] = "csr"
-    ndim: ClassVar[int] = 2
+    format = "csr"
+    ndim = 2
 
     @property
     def nnz(self) -> int:
