@@ -1,0 +1,74 @@
+//! What can go wrong, by who is to mend it.
+
+use std::fmt::Display;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// An argument is of the wrong kind.
+    #[error("{0}")]
+    Type(String),
+    /// An argument is of the right kind, and its value is wrong.
+    #[error("{0}")]
+    Value(String),
+    /// Saved bytes are damaged, are something else, or are from a newer release.
+    #[error("{0}")]
+    File(String),
+    #[error("cannot allocate {bytes} bytes for {what}")]
+    Memory { bytes: u128, what: &'static str },
+    /// The caller's [`Watch`](crate::Watch) or sink asked to stop.
+    #[error("interrupted")]
+    Interrupted,
+}
+
+impl Error {
+    /// Says where a wrong argument was found.
+    #[must_use]
+    pub fn within(self, place: impl Display) -> Self {
+        match self {
+            Self::Type(message) => Self::Type(format!("{place}: {message}")),
+            Self::Value(message) => Self::Value(format!("{place}: {message}")),
+            other => other,
+        }
+    }
+
+    #[must_use]
+    pub fn in_row(self, row: usize) -> Self {
+        self.within(format_args!("row {row}"))
+    }
+}
+
+/// Returns an [`Error::Value`] with a formatted message unless the condition holds.
+#[macro_export]
+macro_rules! ensure {
+    ($holds:expr, $($message:tt)+) => {
+        let holds: bool = $holds;
+        if !holds {
+            return Err($crate::Error::Value(format!($($message)+)).into());
+        }
+    };
+}
+
+/// A user's text as it may stand in a message: quoted, escaped and short.
+pub fn quoted(text: &str) -> String {
+    let start: String = text.chars().take(80).collect();
+    let more = if start.len() < text.len() { "…" } else { "" };
+    format!("'{}{more}'", start.escape_debug())
+}
+
+/// Makes room for `more` items, or says what there was no room for.
+pub(crate) fn reserve<T>(items: &mut Vec<T>, more: usize, what: &'static str) -> Result<()> {
+    items.try_reserve(more).map_err(|_| out_of_memory::<T>(more, what))
+}
+
+/// An empty vector with room for exactly `count` items.
+pub fn vec_with_room<T>(count: usize, what: &'static str) -> Result<Vec<T>> {
+    let mut items = Vec::new();
+    items.try_reserve_exact(count).map_err(|_| out_of_memory::<T>(count, what))?;
+    Ok(items)
+}
+
+pub(crate) fn out_of_memory<T>(count: usize, what: &'static str) -> Error {
+    Error::Memory { bytes: count as u128 * size_of::<T>() as u128, what }
+}

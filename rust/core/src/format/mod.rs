@@ -1,0 +1,114 @@
+//! A learner's logical state as bytes, laid out in `docs/format.md`. Nothing of the memory layout
+//! is saved, so equal states give equal bytes.
+
+mod codec;
+mod model;
+mod options;
+mod rows;
+
+pub use codec::{Kind, Reader, Sink, Writer};
+
+use crate::learner::warmup::{History, WARMUP_ROUNDS};
+use crate::model::{Feedback, Model};
+use crate::options::Scaling;
+use crate::scaling::Scaler;
+use crate::simd::Level;
+use crate::{Learner, Result, Watch};
+
+pub const MODEL: Kind = Kind { magic: *b"SHORTLST", version: 1, name: "model" };
+
+impl Learner {
+    /// Passes the bytes of a model file to `sink`, piece by piece.
+    pub fn save(&self, sink: Sink) -> Result<()> {
+        let mut writer = Writer::new(MODEL, sink);
+        self.write(&mut writer)?;
+        writer.finish()
+    }
+
+    pub fn to_bytes(&self, watch: &mut Watch) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.save(&mut |piece| {
+            crate::error::reserve(&mut bytes, piece.len(), "a saved model")?;
+            bytes.extend_from_slice(piece);
+            watch.spend(4 * piece.len())
+        })?;
+        Ok(bytes)
+    }
+
+    pub fn from_bytes(bytes: &[u8], watch: &mut Watch) -> Result<Self> {
+        let mut reader = Reader::new(MODEL, bytes)?;
+        let learner = Self::read(&mut reader, watch)?;
+        reader.finish()?;
+        Ok(learner)
+    }
+
+    /// Writes the learner into a file that may hold more.
+    pub fn write(&self, out: &mut Writer) -> Result<()> {
+        options::write_features(&self.features, out);
+        options::write(&self.options, out);
+        out.size(self.catalogue.len());
+        for id in self.labels() {
+            out.id(id);
+            out.pause()?;
+        }
+        out.u64(self.rounds);
+        let fitted = if let Scaler::Fitted(fitted) = &self.scaler { Some(fitted) } else { None };
+        out.option(fitted, rows::write_fitted);
+        out.option(self.history.as_ref(), |out, history| self.write_history(history, out));
+        out.bool(self.model.store.is_diagonal());
+        model::write(&self.model, &self.catalogue, self.features.width(), out)
+    }
+
+    pub fn read(from: &mut Reader, watch: &mut Watch) -> Result<Self> {
+        let (features, options) = (options::read_features(from)?, options::read(from)?);
+        let labels = from.list(9, Reader::id)?;
+        let mut learner = from.checked(Self::new(labels, features, options))?;
+        let (options, width) = (&learner.options, learner.features.width());
+        learner.rounds = from.u64()?;
+        from.expect(learner.rounds < 1 << 62, "its count of rounds is too large")?;
+        if let Some(fitted) = from.option(|from| rows::read_fitted(from, width))? {
+            from.expect(options.scaling == Scaling::Auto, "it has a scaling that it does not use")?;
+            learner.scaler = Scaler::Fitted(fitted);
+        }
+        learner.history = from.option(|from| learner.read_history(from))?;
+        let diagonal = from.bool()?;
+        let possible = [true, false].map(|dense| options.is_diagonal(width, dense));
+        let reachable = possible.contains(&diagonal);
+        from.expect(reachable, "its covariance is not of the kind in its options")?;
+        learner.model = Model::new(options.rule, width, diagonal, Level::best());
+        model::read(&mut learner.model, &learner.catalogue, width, learner.rounds, from, watch)?;
+        Ok(learner)
+    }
+
+    fn write_history(&self, History { rows, feedback, keeps }: &History, out: &mut Writer) {
+        out.list(rows.iter().zip(feedback).zip(keeps), |out, ((row, feedback), &keep)| {
+            out.row(row);
+            out.list(feedback.iter(), |out, seen| {
+                out.u32(self.catalogue.position(seen.slot));
+                out.f64(seen.reward);
+                out.f64(seen.look);
+            });
+            out.f64(keep);
+        });
+    }
+
+    fn read_history(&self, from: &mut Reader) -> Result<History> {
+        let (mut history, count) = (History::default(), from.count(24)?);
+        let fits = self.options.warms_up() && count < WARMUP_ROUNDS && count as u64 == self.rounds;
+        from.expect(fits, "its warm-up does not match its rounds or options")?;
+        for _ in 0..count {
+            let row = from.row(self)?;
+            let feedback = from.list(20, |from| {
+                let slot = self.catalogue.order().get(from.u32()? as usize).copied();
+                let slot = slot.ok_or_else(|| from.damaged("its warm-up names no label"))?;
+                let (reward, look) = (from.f64_in(0.0, 1.0)?, from.f64_in(f64::from_bits(1), 1.0)?);
+                Ok(Feedback { slot, reward, look })
+            })?;
+            let mut slots: Vec<_> = feedback.iter().map(|seen| seen.slot).collect();
+            slots.sort_unstable();
+            from.expect(slots.is_sorted_by(|a, b| a < b), "its warm-up repeats a label")?;
+            history.push(row, feedback, from.f64_in(0.0, 1.0)?);
+        }
+        Ok(history)
+    }
+}

@@ -1,0 +1,105 @@
+//! One request's features.
+
+use super::Features;
+use crate::{Error, Result, ensure, hash};
+
+/// The largest magnitude of any number that the user gives. Products of a few stay finite.
+pub const MAX_VALUE: f64 = 1e30;
+
+/// A row, dense or sparse. A sparse row's columns ascend and are distinct. NaN is a missing value.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Row {
+    pub(super) dense: bool,
+    pub(super) columns: Vec<u32>,
+    pub(super) values: Vec<f64>,
+}
+
+impl Row {
+    pub fn dense(values: Vec<f64>) -> Self {
+        Self { dense: true, columns: Vec::new(), values }
+    }
+
+    /// A row from columns and values in any order. Those of one column add up.
+    pub fn sparse(entries: impl IntoIterator<Item = (u32, f64)>) -> Self {
+        let (columns, values) = entries.into_iter().unzip();
+        let mut row = Self { dense: false, columns, values };
+        row.sort_columns();
+        row
+    }
+
+    pub(super) fn sort_columns(&mut self) {
+        if self.columns.is_sorted_by(|a, b| a < b) {
+            return;
+        }
+        let mut entries: Vec<_> = self.columns.drain(..).zip(self.values.drain(..)).collect();
+        entries.sort_by_key(|entry| entry.0);
+        for run in entries.chunk_by(|a, b| a.0 == b.0) {
+            self.columns.push(run[0].0);
+            self.values.push(run.iter().map(|entry| entry.1).sum());
+        }
+    }
+
+    /// Every value, if the row is dense.
+    pub fn as_dense(&self) -> Option<&[f64]> {
+        self.dense.then_some(&self.values)
+    }
+
+    /// The number of values held, zeros included.
+    pub fn stored(&self) -> usize {
+        self.values.len()
+    }
+
+    /// The value in a column of a row that has been checked.
+    pub(crate) fn value(&self, column: u32) -> f64 {
+        if self.dense {
+            return self.values[column as usize];
+        }
+        self.columns.binary_search(&column).map_or(0.0, |at| self.values[at])
+    }
+
+    fn column_at(&self, i: usize) -> u32 {
+        if self.dense { i as u32 } else { self.columns[i] }
+    }
+
+    /// The columns and values that are not zero, in order.
+    #[inline]
+    pub fn nonzeros(&self) -> impl Iterator<Item = (u32, f64)> {
+        let values = self.values.iter().enumerate().filter(|(_, value)| **value != 0.0);
+        values.map(|(i, &value)| (self.column_at(i), value))
+    }
+
+    /// A stable hash of the values that are not zero.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let values = self.values.iter().enumerate();
+        let shares = values.map(|(i, &x)| hash::value_share(self.column_at(i) as usize, x));
+        shares.fold(0, u64::wrapping_add)
+    }
+
+    /// Refuses a row of the wrong length, or with a value that cannot be learned from.
+    pub(crate) fn check(&self, features: &Features, allow_missing: bool) -> Result<()> {
+        let (len, width) = (self.values.len(), features.width());
+        if self.dense {
+            ensure!(len == width, "x has {len} values, but the learner has {width} features");
+        } else if let Some(&last) = self.columns.last() {
+            ensure!((last as usize) < width, "x has column {last}, beyond the {width} features");
+        }
+        if self.values.iter().fold(true, |fine, x| fine & (x.abs() <= MAX_VALUE)) {
+            return Ok(());
+        }
+        let bad = |x: &f64| x.abs() > MAX_VALUE || (x.is_nan() && !allow_missing);
+        let Some(i) = self.values.iter().position(bad) else { return Ok(()) };
+        let (place, value) = (features.describe(self.column_at(i) as usize), self.values[i]);
+        Err(Error::Value(if value.is_nan() {
+            format!(
+                "x is NaN or missing in {place}: give a number, or build the learner with \
+                 missing=\"mean\""
+            )
+        } else {
+            format!("x is {value:e} in {place}: values must be finite and within ±1e30")
+        }))
+    }
+
+    pub(crate) fn nbytes(&self) -> usize {
+        size_of::<Self>() + self.columns.capacity() * 4 + self.values.capacity() * 8
+    }
+}

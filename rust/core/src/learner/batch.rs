@@ -1,0 +1,178 @@
+//! Choosing many slates, in blocks of rows that are shared out among threads.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::thread;
+
+use super::select::{Block, bonus};
+use super::{Learner, Request};
+use crate::input::{Matrix, Row};
+use crate::options::Explore;
+use crate::search::Filter;
+use crate::slate::{Pick, Ragged};
+use crate::{Id, Result, Watch, ensure};
+
+/// A block has at most this many bounds, and this many rows.
+const BLOCK_BOUNDS: usize = 1 << 21;
+const BLOCK_ROWS: usize = 256;
+/// A block's work is cut to a few hundredths of a second, so that a call can be stopped promptly.
+const BLOCK_WORK: usize = 200_000_000;
+/// Less work than this does not pay for starting a thread.
+const THREAD_WORK: usize = 1_000_000;
+
+/// One value for all rows, or one for each.
+#[derive(Debug, Clone)]
+pub enum PerRow<T> {
+    All(T),
+    Each(Vec<T>),
+}
+
+impl<T> PerRow<T> {
+    pub fn get(&self, row: usize) -> &T {
+        match self {
+            Self::All(value) => value,
+            Self::Each(values) => &values[row],
+        }
+    }
+
+    fn values(&self) -> &[T] {
+        match self {
+            Self::All(value) => std::slice::from_ref(value),
+            Self::Each(values) => values,
+        }
+    }
+
+    fn check(&self, name: &str, rows: usize) -> Result<()> {
+        if let Self::Each(values) = self {
+            ensure!(values.len() == rows, "{name} has {} rows, but X has {rows}", values.len());
+        }
+        Ok(())
+    }
+}
+
+/// A [`Request`] for many rows.
+#[derive(Debug, Clone)]
+pub struct Batch {
+    pub size: PerRow<Option<usize>>,
+    pub eligible: PerRow<Option<Vec<Id>>>,
+    pub exclude: PerRow<Option<Vec<Id>>>,
+    pub explore: Explore,
+    pub seed: u64,
+    /// `None` for as many as there are cores, if there is work for them.
+    pub threads: Option<usize>,
+}
+
+impl Learner {
+    /// What [`select`](Self::select) gives for each row, but that a sample draws anew for each.
+    pub fn select_many(
+        &self,
+        rows: &Matrix,
+        batch: &Batch,
+        watch: &mut Watch,
+    ) -> Result<Ragged<Pick>> {
+        let count = rows.rows();
+        rows.check_columns("X", self.features.width(), "features")?;
+        batch.size.check("size", count)?;
+        batch.eligible.check("eligible", count)?;
+        batch.exclude.check("exclude", count)?;
+        ensure!(batch.threads != Some(0), "threads is 0: it must be at least 1");
+        if let PerRow::All(size) = batch.size {
+            self.wanted(size)?;
+        }
+        let shared = match (&batch.eligible, &batch.exclude) {
+            (PerRow::All(only), PerRow::All(not)) => {
+                Some(self.filter(only.as_deref(), not.as_deref())?)
+            }
+            _ => None,
+        };
+
+        let row_work = self.row_work(rows, batch);
+        let useful = (count.saturating_mul(row_work) / THREAD_WORK).max(1);
+        let threads = match batch.threads {
+            _ if useful == 1 => 1,
+            Some(threads) => threads.min(useful).min(256),
+            None => thread::available_parallelism().map_or(1, usize::from).min(useful),
+        };
+        let most =
+            (BLOCK_BOUNDS / self.model.roster.len().max(1)).max(4).min(BLOCK_WORK / row_work);
+        let size = if self.model.store.is_diagonal() { 16 } else { BLOCK_ROWS };
+        let size = size.min(most).min(count.div_ceil(threads)).max(1);
+
+        let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
+        let run = |watch: &mut Watch| {
+            let (mut block, mut done) = (Block::default(), Vec::new());
+            while !failed.load(Relaxed) {
+                let start = next.fetch_add(size, Relaxed);
+                if start >= count {
+                    break;
+                }
+                let span = start..count.min(start + size);
+                let slates = watch.spend(size * row_work).and_then(|()| {
+                    self.select_block(rows, span, batch, shared.as_ref(), &mut block)
+                });
+                failed.fetch_or(slates.is_err(), Relaxed);
+                done.push((start, slates));
+            }
+            done
+        };
+        let mut blocks = thread::scope(|scope| {
+            // Where the system refuses a thread, the others do its share.
+            let spawn =
+                |_| thread::Builder::new().spawn_scoped(scope, || run(&mut Watch::none())).ok();
+            let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
+            let mut blocks = run(watch);
+            for helper in helpers {
+                blocks
+                    .extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            }
+            blocks
+        });
+        // Blocks are taken in order and each is finished, so the first error is the first row's.
+        blocks.sort_unstable_by_key(|block| block.0);
+        let mut slates = Ragged::default();
+        for (_, block) in blocks {
+            slates.append(block?)?;
+        }
+        Ok(slates)
+    }
+
+    /// Roughly the multiply-adds for one row of a batch.
+    pub fn row_work(&self, rows: &Matrix, batch: &Batch) -> usize {
+        let size = batch.size.values().iter().flatten().copied().max();
+        let hardest = Request { size, explore: batch.explore, ..Request::default() };
+        self.select_work(rows.mean_stored(), &hardest)
+    }
+
+    fn select_block(
+        &self,
+        rows: &Matrix,
+        span: Range<usize>,
+        batch: &Batch,
+        shared: Option<&Filter>,
+        block: &mut Block,
+    ) -> Result<Ragged<Pick>> {
+        let (mut row, gauge) = (Row::default(), self.gauge());
+        block.clear();
+        for i in span.clone() {
+            let mut enlist = || {
+                rows.read(i, &mut row)?;
+                let filter = match shared {
+                    Some(filter) => filter.clone(),
+                    None => self.filter(
+                        batch.eligible.get(i).as_deref(),
+                        batch.exclude.get(i).as_deref(),
+                    )?,
+                };
+                let bonus = bonus(batch.explore, batch.seed, i);
+                self.enlist(block, &row, gauge, bonus, filter, *batch.size.get(i))
+            };
+            enlist().map_err(|error| error.in_row(i))?;
+        }
+        self.search(block, 0..span.len());
+        let mut slates = Ragged::default();
+        for i in 0..span.len() {
+            slates.push(self.conclude(block, i))?;
+        }
+        Ok(slates)
+    }
+}

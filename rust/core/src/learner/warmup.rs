@@ -1,0 +1,129 @@
+//! The first rounds, in which the scaling and the kind of covariance are fitted to the rows seen.
+
+use super::Learner;
+use super::update::Lesson;
+use crate::input::{Matrix, Row};
+use crate::model::{Feedback, Model};
+use crate::options::{Missing, Scaling};
+use crate::rule::Rule;
+use crate::scaling::{self, Scaler};
+use crate::{Result, Watch, ensure};
+
+/// After this round everything is frozen.
+pub(crate) const WARMUP_ROUNDS: usize = 256;
+
+/// Every round so far, from which the model can be learned again.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct History {
+    pub rows: Vec<Row>,
+    pub feedback: Vec<Vec<Feedback>>,
+    /// The product of the decays that followed each round, since decays compose by multiplying.
+    pub keeps: Vec<f64>,
+}
+
+impl History {
+    pub fn push(&mut self, row: Row, feedback: Vec<Feedback>, keep: f64) {
+        self.rows.push(row);
+        self.feedback.push(feedback);
+        self.keeps.push(keep);
+    }
+
+    fn pop(&mut self) {
+        self.rows.pop();
+        self.feedback.pop();
+        self.keeps.pop();
+    }
+
+    pub fn nbytes(&self) -> usize {
+        self.rows.iter().map(Row::nbytes).sum::<usize>()
+            + self.feedback.iter().map(|round| size_of_val(&**round)).sum::<usize>()
+    }
+}
+
+impl Learner {
+    /// Whether the first rows are still being kept, and the scaling may still change.
+    pub fn is_warming_up(&self) -> bool {
+        self.history.is_some()
+    }
+
+    /// Fits the scaling to `rows`, learns the rounds so far again, and freezes.
+    pub fn calibrate(&mut self, rows: &Matrix, watch: &mut Watch) -> Result<()> {
+        ensure!(matches!(self.options.rule, Rule::Default(_)), "the paper's rule has no calibrate");
+        ensure!(
+            self.history.is_some(),
+            "the scaling is frozen: calibrate works once, in the first {WARMUP_ROUNDS} rounds of a \
+             learner whose scaling or covariance is \"auto\""
+        );
+        rows.check_columns("X", self.features.width(), "features")?;
+        ensure!(rows.rows() > 0, "X has no rows: calibrate needs at least one");
+        let mut row = Row::default();
+        for i in 0..rows.rows() {
+            let missing = self.options.missing == Missing::Mean;
+            let checked = rows.read(i, &mut row).and_then(|()| row.check(&self.features, missing));
+            checked.map_err(|error| error.in_row(i))?;
+            watch.spend(10 + 2 * row.stored())?;
+        }
+        if let Some(refitted) = self.refit(rows, watch)? {
+            (self.scaler, self.model) = refitted;
+        }
+        self.history = None;
+        Ok(())
+    }
+
+    /// A round of the warm-up. It refits after rounds 1, 2, 4, … 256.
+    pub(super) fn warm_up(
+        &mut self,
+        row: &Row,
+        lesson: &mut Lesson,
+        replaced: &mut Option<Model>,
+        watch: &mut Watch,
+    ) -> Result<()> {
+        let history = self.history.get_or_insert_default();
+        history.push(Row::sparse(row.nonzeros()), lesson.feedback.clone(), 1.0);
+        let kept = history.rows.len();
+        let refitted = match &self.history {
+            Some(history) if kept.is_power_of_two() => {
+                self.refit(&Matrix::Rows(&history.rows), watch)
+            }
+            _ => Ok(None),
+        };
+        let learned = refitted.and_then(|refitted| {
+            let Some((scaler, model)) = refitted else { return self.learn(lesson, watch) };
+            self.scaler = scaler;
+            replaced.get_or_insert(std::mem::replace(&mut self.model, model));
+            Ok(())
+        });
+        if learned.is_err() {
+            self.history.iter_mut().for_each(History::pop);
+        } else if kept >= WARMUP_ROUNDS {
+            self.history = None;
+        }
+        learned
+    }
+
+    /// A scaler fitted to `rows` and a model that has learned the history through it, unless they
+    /// would be the present ones.
+    fn refit(&self, rows: &Matrix, watch: &mut Watch) -> Result<Option<(Scaler, Model)>> {
+        let (options, width) = (&self.options, self.features.width());
+        let fitted = scaling::fit(rows, width, options.missing == Missing::Mean, watch)?;
+        let diagonal = options.is_diagonal(width, fitted.others == 0.0);
+        let automatic = options.scaling == Scaling::Auto;
+        if !automatic && diagonal == self.model.store.is_diagonal() {
+            return Ok(None);
+        }
+        let scaler = if automatic { Scaler::Fitted(fitted) } else { self.scaler.clone() };
+        let mut model = Model::new(options.rule, width, diagonal, self.model.store.level());
+        let Lesson { mut point, mut scratch, .. } = Lesson::default();
+        if let Some(History { rows, feedback, keeps }) = &self.history {
+            for ((row, feedback), &keep) in rows.iter().zip(feedback).zip(keeps) {
+                scaler.apply(row, &mut point.scaled)?;
+                let tag = |slot| self.catalogue.tag(slot);
+                model.learn(&mut point, feedback, tag, &mut scratch, watch)?;
+                if keep < 1.0 {
+                    model.store.decay(keep, watch)?;
+                }
+            }
+        }
+        Ok(Some((scaler, model)))
+    }
+}

@@ -1,0 +1,118 @@
+//! The default rule: an online logistic regression for each label, which follows the curvature
+//! that it meets. The paper proves nothing about it.
+
+use super::{Moments, Prior, Step, logit};
+
+const INTERCEPT_VARIANCE: f64 = 4.0;
+/// No label is boosted before the mean label has had this many shows.
+const HEAD_START: f64 = 256.0;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct DefaultRule {
+    pub exploration: f64,
+    pub prior_variance: f64,
+    pub base_rate: f64,
+}
+
+impl DefaultRule {
+    pub(super) fn prior(&self) -> Prior {
+        Prior {
+            intercept: logit(self.base_rate),
+            intercept_variance: INTERCEPT_VARIANCE,
+            variance: self.prior_variance,
+        }
+    }
+}
+
+/// ln(n + 256), for a label with n shows.
+pub(crate) fn age(shows: u64) -> f64 {
+    (shows as f64 + HEAD_START).ln()
+}
+
+/// ln n̄, or 0 while it is too small to boost any label.
+pub(super) fn crowd(mean_shows: f64) -> f64 {
+    if mean_shows > HEAD_START { mean_shows.ln() } else { 0.0 }
+}
+
+/// 1 + ½·ln(max(1, n̄ / (n + 256))), which brings back a good label that began with bad luck.
+#[inline(always)]
+pub(crate) fn boost(crowd: f64, age: f64) -> f64 {
+    1.0 + 0.5 * (crowd - age).max(0.0)
+}
+
+/// σ(t) and 1 − σ(t), each to full precision.
+#[inline]
+fn chances(t: f64) -> (f64, f64) {
+    let small = (-t.abs()).exp();
+    let large = (1.0 + small).recip();
+    if t >= 0.0 { (large, small * large) } else { (small * large, large) }
+}
+
+/// The implicit step for reward y at a position that is looked at with probability e.
+///
+/// ω = y + (1−y)·e(1−p₀)/(1 − e·p₀) is the chance that the label was looked at, and the curvature
+/// is the Fisher information e·p(1−p)²/(1 − e·p). For e = 1 they are 1 and p(1−p).
+pub(super) fn step(Moments { margin, spread }: Moments, y: f64, e: f64) -> Step {
+    let looked_given_miss = |miss: f64| if e < 1.0 { e * miss / (1.0 - e + e * miss) } else { 1.0 };
+    let weight = if e < 1.0 { y + (1.0 - y) * looked_given_miss(chances(margin).1) } else { 1.0 };
+    let (moved, p, miss) = solve(margin, spread, y, weight);
+    // Where q is large, y − ωp is the difference of near equals, and the move says it better.
+    let gain = if spread * p * miss > 1.0 {
+        (moved - margin) / spread
+    } else {
+        y * miss - (weight - y) * p
+    };
+    Step { gain, curvature: p * miss * looked_given_miss(miss) }
+}
+
+/// The root of F(t) = t − Δ − q·(y − ω·σ(t)), with σ and 1 − σ there.
+///
+/// F rises, and is convex below 0 and concave above. Kept to the root's side of 0, Newton's
+/// iteration therefore overshoots at most once and then closes in from one side.
+fn solve(margin: f64, q: f64, y: f64, weight: f64) -> (f64, f64, f64) {
+    let (mut low, mut high) = (margin + q * (y - weight), margin + q * y);
+    if margin + q * (y - weight / 2.0) > 0.0 {
+        low = low.max(0.0);
+    } else {
+        high = high.min(0.0);
+    }
+    let mut t = margin.max(low).min(high);
+    // In the tails an iteration gains about 1, and σ underflows beyond 745.
+    for _ in 0..1000 {
+        let (p, miss) = chances(t);
+        let residual = t - margin - q * (y * miss - (weight - y) * p);
+        let next = (t - residual / (1.0 + q * weight * p * miss)).max(low).min(high);
+        let change = next - t;
+        t = next;
+        // The error left is below change²/2.
+        if change.abs() <= 1e-7 {
+            return (t, p + p * miss * change, miss - p * miss * change);
+        }
+    }
+    let (p, miss) = chances(t);
+    (t, p, miss)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_step_moves_the_margin_to_the_root_found_by_bisection() {
+        for margin in [-700.0, -30.0, -3.0, 0.0, 0.4, 12.0, 1e6] {
+            for spread in [0.0, 1e-12, 0.01, 1.0, 8.0, 500.0, 1e9, 1e60, 1e94] {
+                for y in [0.0, 0.3, 1.0] {
+                    let (mut low, mut high) = (margin + spread * (y - 1.0), margin + spread * y);
+                    for _ in 0..2000 {
+                        let t = f64::midpoint(low, high);
+                        let pull = y / (1.0 + t.exp()) - (1.0 - y) / (1.0 + (-t).exp());
+                        *(if t - margin > spread * pull { &mut high } else { &mut low }) = t;
+                    }
+                    let moved = margin + spread * step(Moments { margin, spread }, y, 1.0).gain;
+                    let allowed = 1e-11 * (1.0 + margin.abs() + low.abs());
+                    assert!((moved - low).abs() <= allowed, "{margin} {spread} {y}: {moved} {low}");
+                }
+            }
+        }
+    }
+}

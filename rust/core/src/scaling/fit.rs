@@ -1,0 +1,115 @@
+//! Fits automatic scaling to a sample of rows. Missing values take no part in it.
+
+use hashbrown::HashMap;
+
+use super::Fitted;
+use crate::input::{Matrix, Row};
+use crate::{Result, Watch, vec_with_room};
+
+/// What is known of a column that is not all zeros.
+#[derive(Default, Clone, Copy)]
+struct Census {
+    nonzero: usize,
+    missing: usize,
+    sum: f64,
+    beyond_binary: bool,
+}
+
+/// Fits to at least one row, of `width` columns. The data is sparse if `others` is not 0.
+pub(crate) fn fit(rows: &Matrix, width: usize, fill: bool, watch: &mut Watch) -> Result<Fitted> {
+    let count = rows.rows();
+    let mut census = HashMap::<u32, Census>::new();
+    for_each_nonzero(rows, watch, |column, x| {
+        let seen = census.entry(column).or_default();
+        if x.is_nan() {
+            seen.missing += 1;
+        } else {
+            seen.nonzero += 1;
+            seen.sum += x;
+            seen.beyond_binary |= x != 1.0;
+        }
+    })?;
+    let nonzero: usize = census.values().map(|seen| seen.nonzero).sum();
+    let missing: usize = census.values().map(|seen| seen.missing).sum();
+    let known = count as u128 * width as u128 - missing as u128;
+    let sparse = width > 0 && 4 * nonzero as u128 <= known;
+
+    let mut fitted = Fitted::default();
+    if sparse {
+        let mut others = 0;
+        for (&column, seen) in &census {
+            let known = count - seen.missing;
+            if 2 * seen.nonzero > known && seen.beyond_binary {
+                fitted.columns.push(column);
+            } else {
+                others += seen.nonzero;
+                if fill && seen.sum != 0.0 {
+                    fitted.fill.push((column, seen.sum / known as f64));
+                }
+            }
+        }
+        fitted.columns.sort_unstable();
+        fitted.fill.sort_unstable_by_key(|fill| fill.0);
+        fitted.others = (others as f64 / count as f64).max(1.0);
+    } else {
+        fitted.columns = (0..width as u32).collect();
+    }
+
+    let mut samples: Vec<Vec<f64>> = vec_with_room(fitted.columns.len(), "calibration")?;
+    for _ in &fitted.columns {
+        samples.push(vec_with_room(count, "calibration")?);
+    }
+    for_each_nonzero(rows, watch, |column, x| {
+        let at = if sparse { fitted.columns.binary_search(&column) } else { Ok(column as usize) };
+        if let Some(sample) = at.ok().and_then(|at| samples.get_mut(at)).filter(|_| !x.is_nan()) {
+            sample.push(x);
+        }
+    })?;
+    for (column, mut sample) in fitted.columns.iter().zip(samples) {
+        watch.spend(20 * count)?;
+        sample.resize(count - census.get(column).map_or(0, |seen| seen.missing), 0.0);
+        let (mean, deviation) = mean_and_deviation(&sample);
+        fitted.means.push(mean);
+        fitted.deviations.push(deviation);
+    }
+    Ok(fitted)
+}
+
+fn for_each_nonzero(
+    rows: &Matrix,
+    watch: &mut Watch,
+    mut visit: impl FnMut(u32, f64),
+) -> Result<()> {
+    let mut row = Row::default();
+    for i in 0..rows.rows() {
+        rows.read(i, &mut row)?;
+        row.nonzeros().for_each(|(column, x)| visit(column, x));
+        watch.spend(20 * (row.stored() + 1))?;
+    }
+    Ok(())
+}
+
+/// Taken after the lowest and highest fiftieth are moved in, unless that leaves a constant.
+fn mean_and_deviation(sample: &[f64]) -> (f64, f64) {
+    if sample.is_empty() {
+        return (0.0, 1.0);
+    }
+    let mut ranked = sample.to_vec();
+    let mut range = |trim: usize| {
+        let low = *ranked.select_nth_unstable_by(trim, f64::total_cmp).1;
+        (low, *ranked.select_nth_unstable_by(sample.len() - 1 - trim, f64::total_cmp).1)
+    };
+    let (mut low, mut high) = range(sample.len() / 50);
+    if low == high {
+        (low, high) = range(0);
+    }
+    if low == high {
+        return (low, if low == 0.0 { 1.0 } else { low.abs() });
+    }
+    // Working in parts of the range loses nothing to a large offset or to tiny values.
+    let (span, count) = (high - low, sample.len() as f64);
+    let parts = || sample.iter().map(|x| (x.max(low).min(high) - low) / span);
+    let mean = parts().sum::<f64>() / count;
+    let variance = parts().map(|part| (part - mean).powi(2)).sum::<f64>() / count;
+    (low + span * mean, (span * variance.sqrt()).max(f64::MIN_POSITIVE))
+}

@@ -1,0 +1,243 @@
+//! The search among seated labels.
+//!
+//! It scores the labels with the highest bounds, which sets a threshold, and then the others whose
+//! bounds reach it. For a block of rows each wave goes label by label, so that a covariance is
+//! fetched once for all the rows that need it.
+
+use super::{Bonus, Effort, Filter, Search};
+use crate::catalogue::Slot;
+use crate::model::Model;
+use crate::rule::boost;
+use crate::simd::{Lanes, dispatch};
+use crate::store::{self, LANES, Point, round_up};
+
+/// The bound of a label that may not be chosen. Every other bound is above it.
+const OUT: f32 = f32::NEG_INFINITY;
+
+/// Buffers that outlive a search, so that the next allocates nothing.
+#[derive(Default)]
+pub(crate) struct Workspace {
+    pub store: store::Scratch,
+    pub effort: Effort,
+    /// For each row of a block, a bound for each seat or for each of `listed`.
+    bounds: Vec<f32>,
+    listed: Vec<u32>,
+    spare: Vec<f32>,
+    cuts: Vec<f32>,
+    wave: Vec<Prospect>,
+}
+
+#[derive(Clone, Copy)]
+struct Prospect {
+    bound: f32,
+    seat: u32,
+    row: u32,
+}
+
+impl Model {
+    /// Offers each search every seated label that could enter its top.
+    pub fn search(&self, block: &mut [Search], work: &mut Workspace) {
+        if self.roster.occupied() == 0 {
+            return;
+        }
+        // An exact margin costs several times what a narrow one does.
+        let is_short = |slots: &[Slot]| 8 * slots.len() < self.roster.len();
+        if let [search] = block
+            && let Filter::Only(slots) = &search.filter
+            && is_short(slots)
+        {
+            self.bound_listed(search, slots, work);
+            self.run_waves(block, true, work);
+        } else if block.iter().any(|s| matches!(&s.filter, Filter::Only(slots) if is_short(slots)))
+        {
+            block.chunks_mut(1).for_each(|one| self.search(one, work));
+        } else {
+            self.bound_all(block, work);
+            self.run_waves(block, false, work);
+        }
+    }
+
+    fn bound_listed(&self, search: &Search, slots: &[Slot], work: &mut Workspace) {
+        let Workspace { bounds, listed, effort, .. } = work;
+        listed.clear();
+        listed.extend(slots.iter().filter_map(|&slot| Some(self.roster.seat(slot)? as u32)));
+        bounds.clear();
+        for (i, &seat) in listed.iter().enumerate() {
+            if let Some(&ahead) = listed.get(i + 4) {
+                self.store.expect(ahead as usize);
+            }
+            let member = &self.roster.members()[seat as usize];
+            let moments = self.store.ceiling(seat as usize, &search.point, effort);
+            let multiple = search.bonus.ceiling(member.tag.key).into();
+            let most = search.candidate(member.tag, member.age, multiple, moments);
+            bounds.push(round_up(most.score + 1e-9 * most.width));
+        }
+        bounds.resize(listed.len().next_multiple_of(LANES), OUT);
+    }
+
+    fn bound_all(&self, block: &[Search], work: &mut Workspace) {
+        let Workspace { bounds, spare, store, effort, .. } = work;
+        let (seats, gauge) = (self.roster.len(), &block[0].gauge);
+        let each = seats.next_multiple_of(LANES);
+        bounds.resize(each * block.len(), 0.0);
+        for (search, scales) in block.iter().zip(bounds.chunks_mut(each)) {
+            self.write_scales(search, scales);
+        }
+        if let [search] = block {
+            self.store.bound_all(&[&search.point], gauge, bounds, store, effort);
+        } else {
+            let points: Vec<&Point> = block.iter().map(|search| &search.point).collect();
+            self.store.bound_all(&points, gauge, bounds, store, effort);
+        }
+        for (search, bounds) in block.iter().zip(bounds.chunks_mut(each)) {
+            bounds[seats..].fill(OUT);
+            self.roster.vacant().iter().for_each(|&seat| bounds[seat as usize] = OUT);
+            let seat_of = |slot: &Slot| self.roster.seat(*slot);
+            match &search.filter {
+                Filter::Any => {}
+                Filter::Except(slots) => {
+                    slots.iter().filter_map(seat_of).for_each(|s| bounds[s] = OUT);
+                }
+                Filter::Only(slots) => {
+                    spare.clear();
+                    spare.extend_from_slice(bounds);
+                    bounds.fill(OUT);
+                    slots.iter().filter_map(seat_of).for_each(|seat| bounds[seat] = spare[seat]);
+                }
+            }
+        }
+    }
+
+    /// For each seat, at least the multiple of its unboosted width that is added to its margin.
+    fn write_scales(&self, search: &Search, scales: &mut [f32]) {
+        let crowd = search.gauge.crowd as f32;
+        match search.bonus {
+            Bonus::Width if crowd > 0.0 => dispatch!(self.store.level(), |_| {
+                for (scale, &age) in scales.iter_mut().zip(self.roster.ages()) {
+                    *scale = boost(crowd.into(), age.into()) as f32;
+                }
+            }),
+            Bonus::Drawn(draws) => {
+                for (scale, member) in scales.iter_mut().zip(self.roster.members()) {
+                    *scale = draws.ceiling(member.tag.key);
+                }
+            }
+            alike => scales.fill(alike.ceiling(0)),
+        }
+    }
+
+    fn run_waves(&self, block: &mut [Search], by_list: bool, work: &mut Workspace) {
+        let Workspace { bounds, listed, spare, cuts, wave, effort, .. } = work;
+        let each = bounds.len() / block.len();
+        if each == 0 {
+            return;
+        }
+        cuts.clear();
+        for leaders in [true, false] {
+            wave.clear();
+            dispatch!(self.store.level(), |lanes| {
+                for (row, (search, bounds)) in block.iter().zip(bounds.chunks(each)).enumerate() {
+                    let reach = -round_up(-search.top.threshold()).min(f32::MAX);
+                    let (from, below) = if leaders {
+                        cuts.push(leading_bound(bounds, search.top.keep(), spare).max(reach));
+                        (cuts[row], f32::NAN)
+                    } else {
+                        (reach, cuts[row])
+                    };
+                    gather(lanes, bounds, from, below, |i, bound| {
+                        let seat = if by_list { listed[i] } else { i as u32 };
+                        wave.push(Prospect { bound, seat, row: row as u32 });
+                    });
+                }
+            });
+            if block.len() > 1 {
+                wave.sort_unstable_by_key(|prospect| prospect.seat);
+            } else if !leaders {
+                wave.sort_unstable_by(|a, b| b.bound.total_cmp(&a.bound));
+            }
+            for (i, prospect) in wave.iter().enumerate() {
+                let search = &mut block[prospect.row as usize];
+                if f64::from(prospect.bound) >= search.top.threshold() {
+                    if let Some(next) = wave.get(i + 1).filter(|next| next.seat != prospect.seat) {
+                        self.store.expect(next.seat as usize);
+                    }
+                    self.score(search, prospect.seat as usize, effort);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn score(&self, search: &mut Search, seat: usize, effort: &mut Effort) {
+        let member = &self.roster.members()[seat];
+        let (gauge, threshold) = (&search.gauge, search.top.threshold());
+        let multiple = search.bonus.multiple(member.tag.key);
+        // The least spread that lifts this margin to the threshold, less more than any rounding.
+        let needed = |margin: f64| {
+            let margin = gauge.margin(margin);
+            let gap = threshold - margin - 1e-9 * (threshold.abs() + margin.abs());
+            let scale = multiple.max(0.0) * gauge.factor_at(member.age);
+            if gap > 0.0 { (gap / scale).powi(2) * (1.0 - 1e-6) - 1e-290 } else { 0.0 }
+        };
+        if let Some(moments) = self.store.moments(seat, &search.point, needed, effort) {
+            search.top.offer(search.candidate(member.tag, member.age, multiple, moments));
+        }
+    }
+}
+
+/// A value that at least `count` bounds reach, and few more.
+#[inline(always)]
+fn leading_bound(bounds: &[f32], count: usize, spare: &mut Vec<f32>) -> f32 {
+    const GROUPS: usize = 32;
+    let larger = |a: f32, b: f32| if a > b { a } else { b };
+    if count >= bounds.len() {
+        return OUT;
+    }
+    if count > GROUPS * 3 / 4 {
+        spare.clear();
+        spare.extend_from_slice(bounds);
+        return *spare.select_nth_unstable_by(count - 1, |a, b| b.total_cmp(a)).1;
+    }
+    // The count-th of the maxima of interleaved groups, found without a branch.
+    let (full, rest) = bounds.as_chunks::<GROUPS>();
+    let mut maxima = [OUT; GROUPS];
+    maxima[..rest.len()].copy_from_slice(rest);
+    for values in full {
+        for i in 0..GROUPS {
+            maxima[i] = larger(values[i], maxima[i]);
+        }
+    }
+    let mut reached_by = [0_u32; GROUPS];
+    for &other in &maxima[..bounds.len().min(GROUPS)] {
+        for i in 0..GROUPS {
+            reached_by[i] += u32::from(other >= maxima[i]);
+        }
+    }
+    let enough = |i: usize| if reached_by[i] >= count as u32 { maxima[i] } else { OUT };
+    let quarters: [f32; LANES] = std::array::from_fn(|i| {
+        larger(larger(enough(i), enough(i + 8)), larger(enough(i + 16), enough(i + 24)))
+    });
+    quarters.into_iter().fold(OUT, larger)
+}
+
+/// Visits the bounds that reach `from` and not `below`, which may be NaN for no upper limit.
+#[inline(always)]
+fn gather(
+    lanes: impl Lanes,
+    bounds: &[f32],
+    from: f32,
+    below: f32,
+    mut visit: impl FnMut(usize, f32),
+) {
+    for (span, values) in bounds.chunks(64).enumerate() {
+        let mut bits = 0_u64;
+        for (i, &eight) in values.as_chunks::<LANES>().0.iter().enumerate() {
+            bits |= u64::from(lanes.within(eight, from, below)) << (LANES * i);
+        }
+        while bits != 0 {
+            let i = bits.trailing_zeros() as usize;
+            visit(64 * span + i, values[i]);
+            bits &= bits - 1;
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! Slates, what they cost, and the choice of their length.
+
+mod length;
+mod loss;
+
+pub use length::{Costs, Length, MAX_TABULATED_SIZE, PositionCosts};
+
+use crate::Id;
+
+/// One label of a slate, as it stood when it was chosen.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Pick {
+    pub id: Id,
+    /// Its position in label order.
+    pub position: u32,
+    pub margin: f64,
+    pub width: f64,
+    /// What it was ranked by.
+    pub score: f64,
+}
+
+/// Lists of varying length, stored end to end.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Ragged<T> {
+    items: Vec<T>,
+    ends: Vec<usize>,
+}
+
+impl<T> Default for Ragged<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), ends: Vec::new() }
+    }
+}
+
+impl<T> Ragged<T> {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+
+    /// The items of all lists together.
+    pub fn items(&self) -> &[T] {
+        &self.items
+    }
+
+    pub fn get(&self, i: usize) -> &[T] {
+        &self.items[i.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[i]]
+    }
+
+    pub fn lists(&self) -> impl ExactSizeIterator<Item = &[T]> {
+        (0..self.len()).map(|i| self.get(i))
+    }
+
+    pub fn push(&mut self, list: impl ExactSizeIterator<Item = T>) -> crate::Result<()> {
+        crate::error::reserve(&mut self.items, list.len(), "slates")?;
+        crate::error::reserve(&mut self.ends, 1, "slates")?;
+        self.items.extend(list);
+        self.ends.push(self.items.len());
+        Ok(())
+    }
+
+    pub(crate) fn append(&mut self, mut other: Self) -> crate::Result<()> {
+        crate::error::reserve(&mut self.items, other.items.len(), "slates")?;
+        crate::error::reserve(&mut self.ends, other.len(), "slates")?;
+        self.ends.extend(other.ends.iter().map(|end| end + self.items.len()));
+        self.items.append(&mut other.items);
+        Ok(())
+    }
+}

@@ -1,0 +1,281 @@
+//! One label's state with a full covariance, and the kernels on it.
+//!
+//! With z = (1, x), the covariance is P = L·D·Lᵀ, where D is diagonal and L is lower triangular
+//! with ones on its diagonal. Then q = Σ Dⱼ·fⱼ² with f = Lᵀz, and Bierman's update keeps every Dⱼ
+//! positive, so that P cannot lose positive definiteness.
+//!
+//! For g = ⌈d/4⌉ a label is one run of quads:
+//!
+//! | quads | what |
+//! |---|---|
+//! | 1 | the [`Head`] |
+//! | g | the features' weights |
+//! | g | the intercept's column of L, below the diagonal |
+//! | g | the features' part of D |
+//! | 4·g(g+1)/2 | the rest of L in 4 × 4 tiles: for each four columns, from the diagonal down |
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::Result;
+use crate::rule::{Moments, Prior, Step};
+use crate::simd::{Lanes, Quad, dot, flat, flat_mut};
+
+/// Four columns of four rows.
+type Tile = [Quad; 4];
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(32))]
+pub(crate) struct Head {
+    pub intercept: f64,
+    /// D₀
+    pub intercept_variance: f64,
+    /// λ, which is above every eigenvalue of the covariance of the features' weights given the
+    /// intercept. It and the next field serve only speed, and are not saved.
+    pub ceiling: f64,
+    /// The steps to go before λ is worth measuring again.
+    pub steps_to_measure: f64,
+}
+
+pub(crate) struct Factor<'a> {
+    pub head: &'a Head,
+    pub weights: &'a [Quad],
+    pub first: &'a [Quad],
+    pub diagonal: &'a [Quad],
+    tiles: &'a [Tile],
+}
+
+pub(crate) struct FactorMut<'a> {
+    pub head: &'a mut Head,
+    pub weights: &'a mut [Quad],
+    pub first: &'a mut [Quad],
+    pub diagonal: &'a mut [Quad],
+    tiles: &'a mut [Tile],
+}
+
+/// The length of a label's run.
+pub(super) fn quads(groups: usize) -> usize {
+    1 + 3 * groups + 2 * groups * (groups + 1)
+}
+
+/// The tile that holds L's entry for features i ≥ j.
+fn locate(groups: usize, i: usize, j: usize) -> usize {
+    let group = j / 4;
+    group * (2 * groups + 1 - group) / 2 + (i / 4 - group)
+}
+
+/// q at the prior, summed as [`Factor::spread`] sums it.
+pub(super) fn prior_spread(prior: &Prior, x: &[Quad]) -> f64 {
+    let (lanes, variance) = (pulp::Scalar, Quad::splat(prior.variance));
+    let terms = x.iter().map(|&f| lanes.mul(lanes.mul(variance, f), f));
+    prior.intercept_variance + terms.fold(Quad::ZERO, |sum, term| lanes.add(sum, term)).sum()
+}
+
+impl<'a> Factor<'a> {
+    #[inline(always)]
+    pub(super) fn new(run: &'a [Quad], groups: usize) -> Self {
+        let (head, run) = run.split_at(1);
+        let (weights, run) = run.split_at(groups);
+        let (first, run) = run.split_at(groups);
+        let (diagonal, tiles) = run.split_at(groups);
+        let head = bytemuck::cast_ref(&head[0]);
+        Self { head, weights, first, diagonal, tiles: tiles.as_chunks().0 }
+    }
+
+    /// L's entry for features i ≥ j.
+    pub fn entry(&self, i: usize, j: usize) -> f64 {
+        self.tiles[locate(self.weights.len(), i, j)][j % 4].0[i % 4]
+    }
+
+    #[inline(always)]
+    pub(super) fn margin(&self, lanes: impl Lanes, x: &[Quad]) -> f64 {
+        self.head.intercept + dot(lanes, self.weights, x)
+    }
+
+    /// f₀, for a row whose intercept is `z0`.
+    #[inline(always)]
+    pub(super) fn lead(&self, lanes: impl Lanes, z0: f64, x: &[Quad]) -> f64 {
+        z0 + dot(lanes, self.first, x)
+    }
+
+    /// q, from f₀ and the row. Before each four columns `go_on` is given their number and the sum
+    /// so far, and may give up; after them, `found` is given their f.
+    #[inline(always)]
+    pub(super) fn spread(
+        &self,
+        lanes: impl Lanes,
+        lead: f64,
+        x: &[Quad],
+        mut go_on: impl FnMut(usize, f64) -> bool,
+        mut found: impl FnMut(usize, Quad),
+    ) -> Option<f64> {
+        let first_term = self.head.intercept_variance * lead * lead;
+        let (mut sum, mut tiles) = (Quad::ZERO, self.tiles);
+        for (group, &diagonal) in self.diagonal.iter().enumerate() {
+            if !go_on(group, first_term + sum.sum()) {
+                return None;
+            }
+            let below = &x[group..];
+            let (column, rest) = tiles.split_at(below.len());
+            tiles = rest;
+            let mut dots = [Quad::ZERO; 4];
+            for (tile, &x) in column.iter().zip(below) {
+                for k in 0..4 {
+                    dots[k] = lanes.mul_add(tile[k], x, dots[k]);
+                }
+            }
+            let f = lanes.sums(dots);
+            found(group, f);
+            sum = lanes.add(sum, lanes.mul(lanes.mul(diagonal, f), f));
+        }
+        Some(first_term + sum.sum())
+    }
+}
+
+impl<'a> FactorMut<'a> {
+    #[inline(always)]
+    pub(super) fn new(run: &'a mut [Quad], groups: usize) -> Self {
+        let (head, run) = run.split_at_mut(1);
+        let (weights, run) = run.split_at_mut(groups);
+        let (first, run) = run.split_at_mut(groups);
+        let (diagonal, tiles) = run.split_at_mut(groups);
+        let head = bytemuck::cast_mut(&mut head[0]);
+        Self { head, weights, first, diagonal, tiles: tiles.as_chunks_mut().0 }
+    }
+
+    #[inline(always)]
+    pub(super) fn view(&self) -> Factor<'_> {
+        let Self { head, weights, first, diagonal, tiles } = self;
+        Factor { head, weights, first, diagonal, tiles }
+    }
+
+    pub fn entry_mut(&mut self, i: usize, j: usize) -> &mut f64 {
+        &mut self.tiles[locate(self.weights.len(), i, j)][j % 4].0[i % 4]
+    }
+
+    /// Turns a run of zeros into the prior.
+    pub(super) fn set_prior(&mut self, prior: &Prior) {
+        self.head.intercept = prior.intercept;
+        self.head.intercept_variance = prior.intercept_variance;
+        self.diagonal.fill(Quad::splat(prior.variance));
+        for j in 0..4 * self.weights.len() {
+            *self.entry_mut(j, j) = 1.0;
+        }
+    }
+
+    /// Takes the step that `rule` gives for the row (`z0`, `x`). `scratch` holds 2g quads.
+    ///
+    /// With h the curvature, vⱼ = Dⱼfⱼ and aⱼ = 1 + h·Σ_{m≥j} vₘfₘ, column j of L gains
+    /// −h·fⱼ/aⱼ₊₁ times k = Σ_{m>j} vₘLₘ, and Dⱼ shrinks by aⱼ₊₁/aⱼ. At the end k is the old Pz.
+    #[inline(always)]
+    pub(super) fn step(
+        &mut self,
+        lanes: impl Lanes,
+        z0: f64,
+        x: &[Quad],
+        rule: impl FnOnce(Moments) -> Step,
+        scratch: &mut [Quad],
+    ) {
+        let groups = x.len();
+        let (fs, ks) = scratch[..2 * groups].split_at_mut(groups);
+        let view = self.view();
+        let margin = z0 * view.head.intercept + dot(lanes, view.weights, x);
+        let lead = view.lead(lanes, z0, x);
+        let spread = view.spread(lanes, lead, x, |_, _| true, |group, f| fs[group] = f);
+        let Step { gain, curvature } = rule(Moments { margin, spread: spread.unwrap_or(0.0) });
+
+        let (mut a, mut tiles) = (1.0, &mut *self.tiles);
+        for group in (0..groups).rev() {
+            let (f, diagonal) = (fs[group], self.diagonal[group]);
+            let v = lanes.mul(diagonal, f);
+            let hf = lanes.mul(Quad::splat(curvature), f);
+            let Quad([t0, t1, t2, t3]) = lanes.mul(hf, v);
+            let (t23, t123) = (t2 + t3, t1 + (t2 + t3));
+            let after = lanes.add(Quad::splat(a), Quad([t123, t23, t3, 0.0]));
+            let here = lanes.add(Quad::splat(a), Quad([t0 + t123, t123, t23, t3]));
+            a = here.0[0];
+            self.diagonal[group] = lanes.mul(diagonal, lanes.div(after, here));
+            let pulls = lanes.div(hf, after).0.map(|pull| Quad::splat(-pull));
+            let vs = v.0.map(Quad::splat);
+
+            ks[group] = Quad::ZERO;
+            let below = &mut ks[group..];
+            let (rest, column) = tiles.split_at_mut(tiles.len() - below.len());
+            tiles = rest;
+            for (tile, k) in column.iter_mut().zip(below) {
+                let mut sum = *k;
+                for j in (0..4).rev() {
+                    let old = tile[j];
+                    tile[j] = lanes.mul_add(pulls[j], sum, old);
+                    sum = lanes.mul_add(vs[j], old, sum);
+                }
+                *k = sum;
+            }
+        }
+
+        let v = self.head.intercept_variance * lead;
+        self.head.intercept += gain * v;
+        self.head.intercept_variance *= a / (a + curvature * lead * v);
+        let [pull, v, gain] = [-curvature * lead / a, v, gain].map(Quad::splat);
+        for ((first, weight), &k) in self.first.iter_mut().zip(&mut *self.weights).zip(&*ks) {
+            *weight = lanes.mul_add(gain, lanes.mul_add(v, *first, k), *weight);
+            *first = lanes.mul_add(pull, k, *first);
+        }
+    }
+
+    /// P⁻¹ ← keep·P⁻¹ + (1−keep)·P₀⁻¹, and w ← w₀ + keep·P·(old P)⁻¹·(w − w₀), for keep > 0.
+    /// `scratch` holds 3g quads, and `pause` is called after each of d + 1 steps.
+    ///
+    /// That is P ← P/keep, followed by one observation of each weight at its prior mean, with
+    /// 1−keep of its prior precision: so the ordinary step does it, and nothing is inverted.
+    #[inline(always)]
+    pub(super) fn decay(
+        &mut self,
+        lanes: impl Lanes,
+        keep: f64,
+        features: usize,
+        prior: &Prior,
+        scratch: &mut [Quad],
+        mut pause: impl FnMut() -> Result<()>,
+    ) -> Result<()> {
+        self.head.intercept_variance /= keep;
+        for variance in &mut flat_mut(self.diagonal)[..features] {
+            *variance /= keep;
+        }
+        let (x, scratch) = scratch.split_at_mut(self.weights.len());
+        for i in 0..=features {
+            x.fill(Quad::ZERO);
+            let (z0, mean, variance) = if let Some(one) = flat_mut(x)[..features].get_mut(i) {
+                *one = 1.0;
+                (0.0, 0.0, prior.variance)
+            } else {
+                (1.0, prior.intercept, prior.intercept_variance)
+            };
+            let curvature = (1.0 - keep) / variance;
+            let observe = |Moments { margin, spread }| Step {
+                gain: curvature * (mean - margin) / (1.0 + curvature * spread),
+                curvature,
+            };
+            self.step(lanes, z0, x, observe, scratch);
+            pause()?;
+        }
+        // Rounding must not lift a variance over its prior, nor leave subnormal numbers to slow
+        // every later round.
+        self.head.intercept_variance = self.head.intercept_variance.min(prior.intercept_variance);
+        for variance in flat_mut(self.diagonal) {
+            *variance = variance.min(prior.variance);
+        }
+        for part in [&mut *self.weights, &mut *self.first, self.tiles.as_flattened_mut()] {
+            for value in flat_mut(part) {
+                *value = if value.abs() < 1e-150 { 0.0 } else { *value };
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Factor<'_> {
+    /// The largest Dⱼ among the features.
+    pub(super) fn largest_variance(&self, features: usize) -> f64 {
+        flat(self.diagonal)[..features].iter().copied().fold(0.0, f64::max)
+    }
+}

@@ -1,0 +1,312 @@
+//! Full covariances, by label.
+
+mod ceiling;
+pub(crate) mod factor;
+mod narrow;
+
+use hashbrown::HashMap;
+
+use super::Point;
+use crate::error::{out_of_memory, reserve};
+use crate::rule::{Gauge, Moments, Prior, Step};
+use crate::simd::{Lanes, Level, Quad, dispatch, flat_mut};
+use crate::{Effort, Result, Watch, vec_with_room};
+use factor::{Factor, FactorMut};
+use narrow::{Narrow, NarrowRow};
+
+/// A smaller `keep` is applied in parts: one decay loses about −log₁₀ √keep digits.
+const LEAST_KEEP: f64 = 1e-8;
+
+type Run = Box<[Quad]>;
+
+pub(crate) struct Full {
+    pub(super) level: Level,
+    features: usize,
+    groups: usize,
+    prior: Prior,
+    /// By seat. A vacant seat's is empty.
+    runs: Vec<Run>,
+    narrow: Narrow,
+    journal: Option<Journal>,
+}
+
+/// The labels that had seats when a transaction began, as they were before their first change.
+struct Journal {
+    seats: usize,
+    runs: HashMap<usize, Run>,
+}
+
+#[derive(Default)]
+pub(super) struct Prepared {
+    x: Vec<Quad>,
+    /// ‖x‖² from each quad on, and a last 0.
+    tails: Vec<f64>,
+    narrow: NarrowRow,
+}
+
+#[derive(Default)]
+pub(super) struct Scratch(Vec<Quad>);
+
+impl Full {
+    pub(super) fn new(features: usize, prior: Prior, level: Level) -> Self {
+        let groups = features.div_ceil(4);
+        let narrow = Narrow::new(groups);
+        Self { level, features, groups, prior, runs: Vec::new(), narrow, journal: None }
+    }
+
+    #[inline(always)]
+    pub fn factor(&self, seat: usize) -> Factor<'_> {
+        Factor::new(&self.runs[seat], self.groups)
+    }
+
+    pub(super) fn prepare(&self, point: &mut Point) {
+        let Prepared { x, tails, narrow } = &mut point.full;
+        x.clear();
+        x.resize(self.groups, Quad::ZERO);
+        let values = &mut flat_mut(x)[..self.features];
+        if point.scaled.values.len() == values.len() {
+            values.copy_from_slice(&point.scaled.values);
+        } else {
+            point.scaled.entries().for_each(|(column, value)| values[column as usize] = value);
+        }
+        tails.resize(self.groups + 1, 0.0);
+        tails[self.groups] = 0.0;
+        dispatch!(self.level, |lanes| {
+            let mut sum = 0.0;
+            for (tail, &x) in tails[..self.groups].iter_mut().zip(&*x).rev() {
+                sum += lanes.mul(x, x).sum();
+                *tail = sum;
+            }
+            narrow.set(lanes, x, sum);
+        });
+    }
+
+    pub(super) fn prior_moments(&self, point: &Point) -> Moments {
+        let spread = factor::prior_spread(&self.prior, &point.full.x);
+        Moments { margin: self.prior.intercept, spread }
+    }
+
+    /// The columns from j on add zᵀSz to q, where S is the covariance of those weights given the
+    /// earlier ones. That is at most λ times the rest of ‖x‖², which is when to give up.
+    #[inline]
+    pub(super) fn moments(
+        &self,
+        seat: usize,
+        point: &Point,
+        needed: impl FnOnce(f64) -> f64,
+        effort: &mut Effort,
+    ) -> Option<Moments> {
+        let Prepared { x, tails, .. } = &point.full;
+        let mut skipped = 0;
+        let moments = dispatch!(self.level, |lanes| {
+            let factor = self.factor(seat);
+            let (margin, lead) = (factor.margin(lanes, x), factor.lead(lanes, 1.0, x));
+            let (needed, ceiling) = (needed(margin), factor.head.ceiling);
+            let go_on = |group: usize, sum: f64| {
+                let hopeless = sum + ceiling * tails[group] < needed;
+                skipped = if hopeless { x.len() - group } else { 0 };
+                !hopeless
+            };
+            factor.spread(lanes, lead, x, go_on, |_, _| ()).map(|spread| Moments { margin, spread })
+        });
+        effort.count(moments.is_some(), 32 * factor::quads(x.len()) - 64 * skipped * (skipped + 1));
+        moments
+    }
+
+    pub fn margin(&self, seat: usize, point: &Point) -> f64 {
+        dispatch!(self.level, |lanes| self.factor(seat).margin(lanes, &point.full.x))
+    }
+
+    pub(super) fn ceiling(&self, seat: usize, point: &Point, effort: &mut Effort) -> Moments {
+        let Prepared { x, tails, .. } = &point.full;
+        effort.bytes += 32 * (1 + 2 * x.len());
+        dispatch!(self.level, |lanes| {
+            let factor = self.factor(seat);
+            let (head, lead) = (factor.head, factor.lead(lanes, 1.0, x));
+            let spread = head.intercept_variance * lead * lead + head.ceiling * tails[0];
+            Moments { margin: factor.margin(lanes, x), spread }
+        })
+    }
+
+    #[inline]
+    pub(super) fn expect(&self, seat: usize) {
+        let start = self.runs[seat].iter().take(2 * self.groups.min(16) + 1);
+        dispatch!(self.level, |lanes| start.step_by(2).for_each(|quad| lanes.prefetch(quad)));
+    }
+
+    pub(super) fn bound_all(
+        &self,
+        points: &[&Point],
+        gauge: &Gauge,
+        bounds: &mut [f32],
+        effort: &mut Effort,
+    ) {
+        let each = bounds.len() / points.len();
+        let (fours, rest) = points.as_chunks::<4>();
+        let (four_bounds, rest_bounds) = bounds.split_at_mut(4 * each * fours.len());
+        for (four, bounds) in fours.iter().zip(four_bounds.chunks_mut(4 * each)) {
+            let rows = four.map(|point| &point.full.narrow);
+            dispatch!(self.level, |lanes| self.narrow.bound(lanes, rows, gauge, bounds));
+        }
+        for (point, bounds) in rest.iter().zip(rest_bounds.chunks_mut(each)) {
+            let rows = [&point.full.narrow];
+            dispatch!(self.level, |lanes| self.narrow.bound(lanes, rows, gauge, bounds));
+        }
+        effort.bytes += (fours.len() + rest.len()) * self.narrow.bytes_in_use();
+    }
+
+    pub(super) fn grow(&mut self, count: usize, watch: &mut Watch) -> Result<()> {
+        let quads = factor::quads(self.groups);
+        // The system grants any number of small requests and then kills the process, but it
+        // refuses one large request that it could never meet.
+        if count * quads > 1 << 22 {
+            std::hint::black_box(vec_with_room::<Quad>(count * quads, "covariances")?);
+        }
+        reserve(&mut self.runs, count, "labels")?;
+        self.narrow.reserve(self.runs.len() + count)?;
+        for _ in 0..count {
+            let mut run = vec_with_room(quads, "a label's covariance")?;
+            run.resize(quads, Quad::ZERO);
+            self.runs.push(run.into_boxed_slice());
+            self.narrow.resize(self.runs.len());
+            self.start_over(self.runs.len() - 1);
+            watch.spend(self.label_work())?;
+        }
+        Ok(())
+    }
+
+    /// Turns a seat's run of zeros into the prior.
+    fn start_over(&mut self, seat: usize) {
+        let mut factor = FactorMut::new(&mut self.runs[seat], self.groups);
+        factor.set_prior(&self.prior);
+        factor.reset_ceiling(self.features, &self.prior, 0);
+        self.copy_narrow(seat);
+    }
+
+    /// Lets `fill` write the state of a label that has taken `steps` steps.
+    pub fn restore(
+        &mut self,
+        seat: usize,
+        steps: u64,
+        fill: impl FnOnce(&mut FactorMut) -> Result<()>,
+    ) -> Result<()> {
+        let mut factor = FactorMut::new(&mut self.runs[seat], self.groups);
+        fill(&mut factor)?;
+        factor.reset_ceiling(self.features, &self.prior, steps);
+        dispatch!(self.level, |lanes| factor.measure_ceiling(lanes, self.features, &self.prior));
+        self.copy_narrow(seat);
+        Ok(())
+    }
+
+    fn copy_narrow(&mut self, seat: usize) {
+        let factor = Factor::new(&self.runs[seat], self.groups);
+        dispatch!(self.level, |lanes| self.narrow.set(lanes, seat, &factor));
+    }
+
+    pub(super) fn truncate(&mut self, seats: usize) {
+        self.runs.truncate(seats);
+        self.narrow.resize(seats);
+    }
+
+    pub(super) fn vacate(&mut self, seat: usize) {
+        self.runs[seat] = Run::default();
+    }
+
+    pub(super) fn close_ranks(&mut self, moves: &[Option<u32>]) {
+        self.runs.retain(|run| !run.is_empty());
+        self.narrow.resize(self.runs.len());
+        let first_moved = moves.iter().position(Option::is_none).unwrap_or(moves.len());
+        (first_moved..self.runs.len()).for_each(|seat| self.copy_narrow(seat));
+    }
+
+    #[inline]
+    pub(super) fn learn(
+        &mut self,
+        seats: &[usize],
+        point: &Point,
+        rule: impl Fn(usize, Moments) -> Step,
+        Scratch(scratch): &mut Scratch,
+        watch: &mut Watch,
+    ) -> Result<()> {
+        scratch.resize(2 * self.groups, Quad::ZERO);
+        for (i, &seat) in seats.iter().enumerate() {
+            self.record(seat)?;
+            dispatch!(self.level, |lanes| {
+                let mut factor = FactorMut::new(&mut self.runs[seat], self.groups);
+                factor.step(lanes, 1.0, &point.full.x, |moments| rule(i, moments), scratch);
+                factor.head.steps_to_measure -= 1.0;
+                factor.measure_ceiling(lanes, self.features, &self.prior);
+                self.narrow.set(lanes, seat, &factor.view());
+            });
+            watch.spend(self.label_work())?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn decay(&mut self, keep: f64, watch: &mut Watch) -> Result<()> {
+        let (mut scratch, d, prior) =
+            (vec![Quad::ZERO; 3 * self.groups], self.features, self.prior);
+        for seat in 0..self.runs.len() {
+            if self.runs[seat].is_empty() {
+                continue;
+            }
+            self.record(seat)?;
+            if keep == 0.0 {
+                self.runs[seat].fill(Quad::ZERO);
+                self.start_over(seat);
+                continue;
+            }
+            let (mut left, work) = (keep, self.label_work());
+            while left < 1.0 {
+                let part = left.max(LEAST_KEEP);
+                left /= part;
+                let mut factor = FactorMut::new(&mut self.runs[seat], self.groups);
+                let pause = || watch.spend(work);
+                dispatch!(self.level, |lanes| factor.decay(
+                    lanes,
+                    part,
+                    d,
+                    &prior,
+                    &mut scratch,
+                    pause
+                ))?;
+                factor.decay_ceiling(part, &prior);
+            }
+            self.copy_narrow(seat);
+        }
+        Ok(())
+    }
+
+    pub(super) fn begin(&mut self) {
+        self.journal = Some(Journal { seats: self.runs.len(), runs: HashMap::new() });
+    }
+
+    #[inline]
+    fn record(&mut self, seat: usize) -> Result<()> {
+        let Some(journal) = &mut self.journal else { return Ok(()) };
+        if seat < journal.seats && !journal.runs.contains_key(&seat) {
+            let what = "the record that undoes a batch";
+            let mut copy = vec_with_room(self.runs[seat].len(), what)?;
+            copy.extend_from_slice(&self.runs[seat]);
+            journal.runs.try_reserve(1).map_err(|_| out_of_memory::<Run>(seat, what))?;
+            journal.runs.insert(seat, copy.into_boxed_slice());
+        }
+        Ok(())
+    }
+
+    pub(super) fn end(&mut self, undo: bool) {
+        for (seat, run) in self.journal.take().filter(|_| undo).into_iter().flat_map(|j| j.runs) {
+            self.runs[seat] = run;
+            self.copy_narrow(seat);
+        }
+    }
+
+    pub(super) fn label_work(&self) -> usize {
+        200 + 8 * factor::quads(self.groups)
+    }
+
+    pub(super) fn nbytes(&self) -> usize {
+        let runs: usize = self.runs.iter().map(|run| size_of_val(&**run)).sum();
+        runs + self.runs.capacity() * size_of::<Run>() + self.narrow.bytes_in_use()
+    }
+}
