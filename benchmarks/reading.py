@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from shortlist.datasets import load
 from sklearn.datasets import load_svmlight_file
+
+from shortlist.datasets import load
 
 FEATURES, LABELS, STORED_IN_A_ROW = 50_000, 100, 75
 

@@ -2,6 +2,7 @@ import warnings
 
 import numpy as np
 import pytest
+
 from shortlist._errors import DataFileError
 from shortlist.datasets import load
 

@@ -3,6 +3,7 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from shortlist.datasets import SparseMatrix
 
 TAGS = ["a,b", "c|d", "é"]

@@ -5,6 +5,7 @@ import bz2
 import arff
 import numpy as np
 import pytest
+
 from shortlist._errors import DataFileError
 from shortlist.datasets import load
 

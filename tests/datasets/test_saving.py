@@ -8,6 +8,7 @@ import os
 import zipfile
 
 import pytest
+
 from shortlist.datasets import load
 
 CSV = "size,town,a,b\n1234.5,Zürich,1,0\n-2.25,Paris,0,1\n3,Paris,1,1\n"

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from shortlist import _core
 from shortlist.datasets._messages import Messages
 from shortlist.datasets._rows import Rows

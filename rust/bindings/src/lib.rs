@@ -1,12 +1,36 @@
 //! The extension module: it converts arguments and errors, and holds the lock.
 
+// The doc comments here are Python docstrings.
+#![allow(clippy::doc_link_with_quotes)]
+
+mod convert;
+mod errors;
+mod learner;
+mod lock;
 mod readers;
+mod simulation;
+mod slate;
+mod state;
 
 use pyo3::prelude::*;
+use shortlist_core::simd::Level;
 
+/// The names of this CPU's SIMD levels, the best last.
+#[pyfunction]
+fn simd_levels() -> Vec<&'static str> {
+    Level::available().map(Level::name).collect()
+}
+
+// The lock's bookkeeping relies on the GIL.
 #[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<learner::LearnerBase>()?;
+    module.add_class::<slate::Slate>()?;
+    module.add_class::<slate::Slates>()?;
+    module.add_class::<state::State>()?;
+    module.add_function(wrap_pyfunction!(simd_levels, module)?)?;
+    module.add_function(wrap_pyfunction!(simulation::replay, module)?)?;
     readers::register(module)?;
     Ok(())
 }

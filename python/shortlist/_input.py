@@ -1,0 +1,167 @@
+"""Turns any row or matrix into one of the plain forms that the extension reads.
+
+A plain row is a list, a dict, a float64 array or a one-row `Sparse`. A plain matrix is an aligned
+array in C order, a `Sparse`, or a list of rows. Values are checked later, by the core.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _tables
+
+
+class Sparse(NamedTuple):
+    """Compressed sparse rows."""
+
+    indptr: NDArray[np.int64]
+    indices: NDArray[np.int64]
+    data: NDArray[np.float64]
+    columns: int
+
+
+class _HasLabels(Protocol):
+    @property
+    def labels(self) -> list[Any]: ...
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A learner's features, as far as they decide how input is read."""
+
+    width: int
+    names: tuple[str, ...] | None
+    categorical: Sequence[bool]
+    hashed: bool
+
+    def is_matrix(self, x: Any) -> bool:
+        if _is_sparse(x):
+            # SciPy's older classes have no 1-D form, so their rows are 1 × d.
+            return len(x.shape) == 2 and not (x.shape[0] == 1 and hasattr(x, "getrow"))
+        if isinstance(x, list | tuple):
+            return bool(x) and not isinstance(x[0], str) and _has_items(x[0])
+        return bool(getattr(x, "ndim", 1) > 1 or _tables.is_table(x))
+
+    def row(self, x: Any) -> Any:
+        if isinstance(x, Mapping):
+            return dict(x)
+        if _is_sparse(x):
+            return _sparse("x", x)
+        if _tables.is_table(x):
+            raise ValueError("x is a table: give one of its rows, or use the call for many rows")
+        if self.names is not None or self.hashed:
+            names = _tables.series_names(x)
+            if names is not None:
+                _tables.check_names("x", names, self.names)
+                return dict(zip(names, x.tolist(), strict=True))
+        if self.hashed and isinstance(x, set | frozenset):
+            return list(x)
+        if isinstance(x, Sequence) and not isinstance(x, str | bytes | bytearray):
+            return list(x)
+        array = _array("x", x, 1, "a row: a list, an array, a dict, a Series or a sparse row")
+        if array.dtype.kind in "OUT" or self._has_categories(len(array)):
+            return array.tolist()
+        return _floats("x", array)
+
+    def matrix(self, X: Any) -> Any:
+        if _is_sparse(X):
+            return _sparse_matrix("X", X)
+        if _tables.is_table(X):
+            return self._table(_tables.Table("X", X))
+        if isinstance(X, Sequence) and not isinstance(X, str | bytes | bytearray):
+            if X and not isinstance(X[0], str) and not _has_items(X[0]):
+                raise ValueError("X is a single row: it must be a matrix, or a list of rows")
+            return list(X)
+        if self.hashed and getattr(X, "ndim", 1) == 1 and hasattr(X, "to_list"):
+            return X.to_list()
+        array = _array("X", X, 2, "a matrix: a 2-D array, a list of rows or a table")
+        if array.dtype.kind in "OUT" or self._has_categories(array.shape[1]):
+            return array.tolist()
+        return _borrowable("X", array)
+
+    def _has_categories(self, values: int) -> bool:
+        """Whether a row of this many values holds categories that are yet to be encoded."""
+        return values == len(self.categorical) and any(self.categorical)
+
+    def _table(self, table: _tables.Table) -> Any:
+        if self.hashed:
+            return table.records()
+        if self.names is not None and table.is_named:
+            table.select(self.names)
+        if self._has_categories(len(table.names)):
+            return table.rows(self.categorical)
+        return table.numbers()
+
+
+def by_label(name: str, Y: Any, learner: _HasLabels) -> Any:
+    """A plain matrix with a column for each label. A table with their ids is matched by them."""
+    if _is_sparse(Y):
+        return _sparse_matrix(name, Y)
+    if _tables.is_table(Y):
+        table = _tables.Table(name, Y)
+        labels = learner.labels
+        if set(table.names) & set(labels):
+            table.select(labels)
+        return table.numbers()
+    if isinstance(Y, list | tuple) and not Y:
+        return np.empty((0, len(learner.labels)))
+    return _borrowable(name, _array(name, Y, 2, "a matrix with a column for each label"))
+
+
+def _has_items(x: Any) -> bool:
+    return hasattr(x, "__len__") or _is_sparse(x)
+
+
+def _is_sparse(x: Any) -> bool:
+    kind = type(x)
+    return kind is Sparse or hasattr(kind, "tocsr") or hasattr(kind, "to_scipy")
+
+
+def _sparse_matrix(name: str, X: Any) -> Sparse:
+    if not isinstance(X, Sparse) and len(X.shape) != 2:
+        raise ValueError(f"{name} has the shape {X.shape}: it must have two dimensions")
+    return _sparse(name, X)
+
+
+def _sparse(name: str, x: Any) -> Sparse:
+    if isinstance(x, Sparse):
+        return x
+    if len(x.shape) > 2:
+        raise ValueError(f"{name} has the shape {x.shape}, which is too many dimensions")
+    csr = x.tocsr() if hasattr(x, "tocsr") else x
+    indptr, indices = (
+        np.require(part, np.int64, ("C", "A", "E")) for part in (csr.indptr, csr.indices)
+    )
+    return Sparse(indptr, indices, _floats(name, np.asarray(csr.data)), x.shape[-1])
+
+
+def _array(name: str, value: Any, dimensions: int, right: str) -> NDArray[Any]:
+    if isinstance(value, np.ma.MaskedArray):
+        value = np.where(np.ma.getmaskarray(value), np.nan, value.data)
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise ValueError(f"{name} has rows of different lengths: it must be {right}") from None
+    if array.ndim == 0:
+        raise TypeError(f"{name} is of type {type(value).__name__}: it must be {right}")
+    if array.ndim != dimensions:
+        raise ValueError(f"{name} has the shape {array.shape}: it must be {right}")
+    return array
+
+
+def _floats(name: str, array: NDArray[Any]) -> NDArray[np.float64]:
+    if array.dtype.kind not in "biufO":
+        raise TypeError(f"{name} has the dtype {array.dtype}: it must hold real numbers or bools")
+    with np.errstate(over="ignore"):
+        return np.require(array, np.float64, ("C", "A", "E"))
+
+
+def _borrowable(name: str, array: NDArray[Any]) -> NDArray[Any]:
+    if array.dtype == np.bool_:
+        array = array.view(np.uint8)
+    if array.dtype in (np.uint8, np.float32):
+        return np.require(array, array.dtype, ("C", "A", "E"))
+    return _floats(name, array)

@@ -1,0 +1,128 @@
+"""How a learner is built, saved and loaded. Its other calls are the extension's."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, Self
+
+from . import _files
+from ._core import LearnerBase, State
+from ._types import Features, Ids, Link, PositionCosts
+
+
+class Learner(LearnerBase):
+    """Picks a few labels for each request, and learns from the clicks on those alone.
+
+    `labels` is K, for the labels 0 … K−1, or distinct ids, all str or all int. `features` is a
+    count, a list of names, a dict such as `{"age": float, "region": ["north", "south"]}`, or
+    `Hashed`. Give `size` to rank that many labels, or `miss_cost` to have each slate's length
+    chosen. The other options are in `docs/api.md`. Any call may be made from any thread.
+
+    >>> learner = Learner(["news", "sport", "music"], features=2, size=2)
+    >>> slate = learner.select([0.3, 1.5])
+    >>> learner.update([0.3, 1.5], slate, clicked=[slate[1]])
+    >>> learner.select([0.3, 1.5])[0] == slate[1]
+    True
+    """
+
+    __module__ = "shortlist"
+
+    def __new__(
+        cls,
+        labels: int | Ids,
+        features: Features,
+        *,
+        size: int | None = None,
+        miss_cost: float | None = None,
+        min_size: int | None = None,
+        max_size: int | None = None,
+        position_costs: PositionCosts | None = None,
+        exploration: float | None = None,
+        prior_variance: float | None = None,
+        base_rate: float | None = None,
+        covariance: Literal["auto", "full", "diagonal"] = "auto",
+        scaling: Literal["auto", "unit", "none"] = "auto",
+        missing: Literal["error", "mean"] = "error",
+        unknown: Literal["error", "skip"] = "error",
+        examination: Sequence[float] | None = None,
+    ) -> Self:
+        return cls._owning(State.default(labels, features, locals()))
+
+    @classmethod
+    def paper(
+        cls,
+        labels: int | Ids,
+        features: Features,
+        *,
+        size: int | None = None,
+        miss_cost: float | None = None,
+        min_size: int | None = None,
+        max_size: int | None = None,
+        position_costs: PositionCosts | None = None,
+        unknown: Literal["error", "skip"] = "error",
+        link: Link = "logistic",
+        radius: float = 1.0,
+        norm_bound: float | None = None,
+        delta: float = 0.05,
+        alpha: float | None = None,
+        project: Literal["all", "shown"] = "all",
+        scaling: Literal["none", "unit"] = "none",
+    ) -> Self:
+        """A learner that follows Gentile and Orabona's rule to the letter.
+
+        Rows must have a length of at most 1, and there is no intercept. The proven widths learn
+        very slowly: give `alpha` (0.25 is a fair start), or use the default rule.
+
+        >>> learner = Learner.paper(3, 2, size=1, link="square", alpha=0.25)
+        >>> learner.update([1.0, 0.0], [2], clicked=[2])
+        >>> learner.margins([1.0, 0.0]).tolist()
+        [0.0, 0.0, 0.5]
+        """
+        return cls._owning(State.paper(labels, features, locals()))
+
+    @classmethod
+    def from_bytes(cls, data: bytes | bytearray | memoryview, /) -> Self:
+        """The learner that `to_bytes` described. The bytes hold data, never code.
+
+        >>> Learner.from_bytes(b"no model")
+        Traceback (most recent call last):
+        shortlist.ModelFileError: this is not a saved shortlist model
+        """
+        if not isinstance(data, bytes | bytearray | memoryview):
+            raise TypeError(f"from_bytes takes bytes, not {type(data).__name__}: load takes a path")
+        return cls._owning(State.from_bytes(bytes(data)))
+
+    def save(self, path: _files.FilePath) -> None:
+        """Write the learner to a file. If that fails, the old file is left as it was.
+
+        A model saved in its first 256 rounds, before its scaling froze, holds those raw rows.
+
+        >>> Learner(["news"], 2, size=1).save("model.shortlist")
+        >>> Learner.load("model.shortlist").labels
+        ['news']
+        """
+        with _files.replacing(path) as file:
+            self._stream(file.write)
+
+    @classmethod
+    def load(cls, path: _files.FilePath) -> Self:
+        """Read what `save` wrote. The learner goes on exactly as the saved one would have.
+
+        >>> Learner(["news"], 2, size=1).save("model.shortlist")
+        >>> Learner.load("model.shortlist").rounds
+        0
+        """
+        return _files.read_saved(path, cls.from_bytes)
+
+    @classmethod
+    def _owning(cls, state: State) -> Self:
+        return LearnerBase.__new__(cls, state)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], Self], tuple[bytes], dict[str, object] | None]:
+        return type(self).from_bytes, (self.to_bytes(),), vars(self) or None
+
+    def __repr__(self) -> str:
+        options = self.options
+        length = "size" if options["size"] else "miss_cost"
+        return (
+            f"<Learner: {self.rule} rule, {len(self.shows)} labels, {length}={options[length]}, "
+            f"{self.rounds} rounds>"
+        )

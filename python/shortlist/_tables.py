@@ -1,0 +1,123 @@
+"""Tables from pandas, Polars, Arrow and their like, read through Narwhals."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def is_table(value: Any) -> bool:
+    """Whether it has columns, found without importing any library that it could come from."""
+    if isinstance(value, np.ndarray):
+        return value.dtype.names is not None and value.ndim == 1
+    return hasattr(type(value), "columns")
+
+
+def series_names(value: Any) -> list[Any] | None:
+    """The index of a pandas Series, unless that merely counts its values."""
+    if not hasattr(type(value), "iloc"):
+        return None
+    names: list[Any] = value.index.tolist()
+    return names if any(isinstance(name, str) for name in names) else None
+
+
+def check_names(argument: str, names: Sequence[Any], wanted: Sequence[Any] | None) -> None:
+    """Refuse names that repeat or, if some are wanted, are not those in some order."""
+    counts = Counter(names)
+    if len(counts) < len(names):
+        repeated = _listed(name for name, count in counts.items() if count > 1)
+        raise ValueError(f"{argument} repeats the columns {repeated}: each must be there once")
+    if wanted is None or counts.keys() == (known := set(wanted)):
+        return
+    missing = _listed(name for name in wanted if name not in counts)
+    extra = _listed(name for name in names if name not in known)
+    faults = [f"{kind} {some}" for kind, some in [("missing", missing), ("extra", extra)] if some]
+    raise ValueError(f"the columns of {argument} are not the learner's: {'; '.join(faults)}")
+
+
+def _listed(names: Iterable[Any]) -> str:
+    found = [repr(name)[:80] for name in names]
+    more = f" and {len(found) - 20} more" if len(found) > 20 else ""
+    return ", ".join(found[:20]) + more
+
+
+class Table:
+    """The columns of a table, in an order that can be chosen."""
+
+    def __init__(self, argument: str, native: Any) -> None:
+        self._argument = argument
+        self._frame: Any
+        if isinstance(native, np.ndarray):
+            self._frame, self.names = native, list(native.dtype.names or ())
+            return
+        import narwhals
+
+        # Narwhals refuses repeated names with an error of its own.
+        check_names(argument, list(getattr(native, "column_names", None) or native.columns), None)
+        if hasattr(native, "to_struct_array") and not hasattr(native, "to_batches"):
+            native = narwhals.dependencies.get_pyarrow().table(native)
+        self._frame = narwhals.from_native(native, eager_only=True)
+        self.names = list(self._frame.columns)
+
+    @property
+    def is_named(self) -> bool:
+        """False for the numbers that pandas gives to columns that have no names."""
+        return not self.names or self.names != list(range(len(self.names)))
+
+    def select(self, names: Sequence[Any]) -> None:
+        check_names(self._argument, self.names, names)
+        self.names = list(names)
+
+    def numbers(self) -> NDArray[np.float64]:
+        matrix = np.empty((len(self._frame), len(self.names)))
+        for i, name in enumerate(self.names):
+            matrix[:, i] = self._numbers(name)
+        return matrix
+
+    def rows(self, categorical: Sequence[bool]) -> list[list[Any]]:
+        columns = (
+            self._values(name) if is_category else self._numbers(name).tolist()
+            for name, is_category in zip(self.names, categorical, strict=True)
+        )
+        return [list(row) for row in zip(*columns, strict=True)]
+
+    def records(self) -> list[dict[str, Any]]:
+        records: list[dict[str, Any]] = [{} for _ in range(len(self._frame))]
+        for name in self.names:
+            values = self._numbers(name).tolist() if self._is_numeric(name) else self._values(name)
+            for record, value in zip(records, values, strict=True):
+                record[name] = value
+        return records
+
+    def _is_numeric(self, name: Any) -> bool:
+        if isinstance(self._frame, np.ndarray):
+            return self._frame.dtype[name].kind in "biuf"
+        dtype = self._frame.get_column(name).dtype
+        return bool(dtype.is_numeric() or dtype.is_boolean())
+
+    def _values(self, name: Any) -> list[Any]:
+        """Python's own values, with None for a null."""
+        if isinstance(self._frame, np.ndarray):
+            return list(self._frame[name].tolist())
+        column = self._frame.get_column(name)
+        pairs = zip(column.to_list(), column.is_null().to_list(), strict=True)
+        return [None if null else value for value, null in pairs]
+
+    def _numbers(self, name: Any) -> NDArray[np.float64]:
+        """Floats, with NaN for a null."""
+        if self._is_numeric(name):
+            if isinstance(self._frame, np.ndarray):
+                return np.asarray(self._frame[name], np.float64)
+            column = self._frame.get_column(name)
+            if not column.null_count():
+                return np.asarray(column.to_numpy(), np.float64)
+        values = self._values(name)
+        for row, value in enumerate(values):
+            if value is not None and (isinstance(value, str) or not hasattr(value, "__float__")):
+                raise TypeError(
+                    f"{self._argument} is {repr(value)[:80]} in row {row}, column {name!r}: it "
+                    "must be a number, unless features lists that column's categories"
+                )
+        return np.array(values, np.float64)

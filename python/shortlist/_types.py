@@ -1,0 +1,19 @@
+"""Names for the types in the public signatures."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias
+
+from ._hashed import Hashed
+
+Id: TypeAlias = int | str
+Ids: TypeAlias = Iterable[Id]
+Features: TypeAlias = int | Sequence[str] | Mapping[str, type | Sequence[Id]] | Hashed
+PositionCosts: TypeAlias = (
+    Literal["constant", "linear"] | Callable[[int, int], float] | Sequence[Sequence[float]]
+)
+Explore: TypeAlias = Literal["optimistic", "sample", "none"]
+Link: TypeAlias = Literal["logistic", "square", "exponential"]
+
+# These come from libraries that need not be installed.
+Row: TypeAlias = Any
+Matrix: TypeAlias = Any

@@ -1,0 +1,111 @@
+//! What was shown, and what came of it.
+
+use numpy::{
+    Element, PyArray1, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods,
+};
+use pyo3::prelude::*;
+use pyo3::types::{PyFrozenSet, PySet};
+use shortlist_core::learner::{self, Outcomes};
+use shortlist_core::slate::Ragged;
+use shortlist_core::{Error, Id};
+
+use super::scalars::as_real;
+use super::{each_item, each_row, ids};
+use crate::errors::{Failure, Outcome, wrong_type};
+use crate::slate::Slates;
+
+/// The owner of a [`learner::Outcome`].
+pub enum Feedback {
+    Clicked(Vec<Id>),
+    Rewards(Vec<f64>),
+}
+
+impl Feedback {
+    #[inline]
+    pub fn new(clicked: Option<&Bound<PyAny>>, given: Option<&Bound<PyAny>>) -> Outcome<Self> {
+        match (clicked, given) {
+            (Some(clicked), None) => ids::ids("clicked", clicked).map(Self::Clicked),
+            (None, Some(given)) => rewards(given).map(Self::Rewards),
+            _ => Err(not_exactly_one()),
+        }
+    }
+
+    pub fn outcome(&self) -> learner::Outcome<'_> {
+        match self {
+            Self::Clicked(clicked) => learner::Outcome::Clicked(clicked),
+            Self::Rewards(rewards) => learner::Outcome::Rewards(rewards),
+        }
+    }
+}
+
+fn not_exactly_one() -> Failure {
+    let message = "give exactly one of clicked, the ids that were relevant (it may be empty), and \
+                   rewards, a number for each shown label";
+    Error::Value(message.into()).into()
+}
+
+fn rewards(value: &Bound<PyAny>) -> Outcome<Vec<f64>> {
+    fn widen<T: Element + Copy>(value: &Bound<PyAny>, to: impl Fn(T) -> f64) -> Option<Vec<f64>> {
+        Some(value.cast::<PyArray1<T>>().ok()?.to_vec().ok()?.into_iter().map(to).collect())
+    }
+    let right = "it must be a list with a number or a bool for each shown label";
+    if let Ok(array) = value.cast_exact::<PyUntypedArray>() {
+        let direct = match array.dtype().kind() {
+            b'b' => widen::<bool>(value, f64::from),
+            b'u' => widen::<u8>(value, f64::from),
+            b'i' => widen::<i64>(value, |number| number as f64),
+            _ => widen::<f64>(value, f64::from),
+        };
+        if let Some(rewards) = direct {
+            return Ok(rewards);
+        }
+    } else if value.is_instance_of::<PySet>() || value.is_instance_of::<PyFrozenSet>() {
+        return Err(wrong_type("rewards", value, right));
+    }
+    each_item("rewards", value, right, |item| {
+        as_real(item).ok_or_else(|| wrong_type("a reward", item, "rewards are numbers or bools"))
+    })
+}
+
+fn lists<T>(
+    name: &str,
+    value: &Bound<PyAny>,
+    convert: impl Fn(usize, &Bound<PyAny>) -> Outcome<Vec<T>>,
+) -> Outcome<Ragged<T>> {
+    let mut lists = Ragged::default();
+    let right = "it must have a list for each row";
+    each_row(name, value, right, |i, row| Ok(lists.push(convert(i, row)?.into_iter())?))?;
+    Ok(lists)
+}
+
+/// The arguments of `update_many`.
+pub fn batch(
+    shown: &Bound<PyAny>,
+    clicked: Option<&Bound<PyAny>>,
+    given: Option<&Bound<PyAny>>,
+) -> Outcome<(Ragged<Id>, Outcomes)> {
+    let (mut slates, mut padded) = (Ragged::default(), None);
+    if let Ok(chosen) = shown.cast::<Slates>() {
+        padded = Some(chosen.get().longest());
+        for picks in chosen.get().picks.lists() {
+            slates.push(picks.iter().map(|pick| pick.id.clone()))?;
+        }
+    } else {
+        slates = lists("shown", shown, |_, row| ids::shown(row))?;
+    }
+    let unpadded = |i: usize, row: &Bound<PyAny>| {
+        let mut rewards = rewards(row)?;
+        if padded == Some(rewards.len()) && i < slates.len() {
+            rewards.truncate(slates.get(i).len());
+        }
+        Ok(rewards)
+    };
+    let outcomes = match (clicked, given) {
+        (Some(clicked), None) => {
+            Outcomes::Clicked(lists("clicked", clicked, |_, row| ids::ids("clicked", row))?)
+        }
+        (None, Some(given)) => Outcomes::Rewards(lists("rewards", given, unpadded)?),
+        _ => return Err(not_exactly_one()),
+    };
+    Ok((slates, outcomes))
+}

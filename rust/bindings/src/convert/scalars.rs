@@ -1,0 +1,82 @@
+//! Single numbers and words.
+
+use std::str::FromStr;
+
+use pyo3::exceptions::PyOverflowError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt};
+use shortlist_core::{Error, ensure};
+
+use crate::errors::{Outcome, wrong_type, wrong_value};
+
+/// Python's bool or NumPy's, which are never counts or ids.
+pub fn is_bool(value: &Bound<PyAny>) -> bool {
+    !value.is_exact_instance_of::<PyInt>()
+        && (value.is_instance_of::<PyBool>() || value.extract::<bool>().is_ok())
+}
+
+/// A whole number from 0 to 2⁶⁴−1.
+pub fn natural(name: &str, value: &Bound<PyAny>) -> Outcome<u64> {
+    match value.extract() {
+        Ok(number) if !is_bool(value) => Ok(number),
+        Err(error) if error.is_instance_of::<PyOverflowError>(value.py()) => {
+            Err(wrong_value(name, value, "it must not be negative, and must be below 2**64"))
+        }
+        _ => Err(wrong_type(name, value, "it must be an int")),
+    }
+}
+
+pub fn count(name: &str, value: &Bound<PyAny>) -> Outcome<usize> {
+    natural(name, value).map(|number| number.try_into().unwrap_or(usize::MAX))
+}
+
+/// Any real number or bool. An int too large for a float is infinite, and so refused later.
+#[inline]
+pub fn as_real(value: &Bound<PyAny>) -> Option<f64> {
+    if let Ok(float) = value.cast_exact::<PyFloat>() {
+        return Some(float.value());
+    }
+    if let Ok(flag) = value.cast_exact::<PyBool>() {
+        return Some(flag.is_true().into());
+    }
+    // NumPy's text, complex numbers and one-element arrays would all convert.
+    let plain = value.is_exact_instance_of::<PyInt>();
+    if !plain && (value.is_instance_of::<PyComplex>() || value.len().is_ok()) {
+        return None;
+    }
+    match value.extract() {
+        Ok(number) => Some(number),
+        Err(error) => error.is_instance_of::<PyOverflowError>(value.py()).then_some(f64::INFINITY),
+    }
+}
+
+pub fn real(name: &str, value: &Bound<PyAny>) -> Outcome<f64> {
+    let number = as_real(value).filter(|_| !is_bool(value));
+    number.ok_or_else(|| wrong_type(name, value, "it must be a number"))
+}
+
+pub fn word<T: FromStr<Err = Error>>(name: &str, value: &Bound<PyAny>) -> Outcome<T> {
+    let word: &str = value.extract().map_err(|_| wrong_type(name, value, "it must be a str"))?;
+    Ok(word.parse()?)
+}
+
+/// Converts an argument that may have been left out.
+pub fn optional<'py, T>(
+    name: &str,
+    value: Option<&Bound<'py, PyAny>>,
+    convert: impl FnOnce(&str, &Bound<'py, PyAny>) -> Outcome<T>,
+) -> Outcome<Option<T>> {
+    value.filter(|value| !value.is_none()).map(|value| convert(name, value)).transpose()
+}
+
+/// The seed of a sample: the one given, or else a new one from the system, which no fork repeats.
+pub fn seed(sampling: bool, seed: Option<&Bound<PyAny>>) -> Outcome<u64> {
+    let seed = optional("seed", seed, natural)?;
+    ensure!(sampling || seed.is_none(), "seed has no effect without explore=\"sample\"");
+    match seed {
+        None if sampling => Ok(getrandom::u64().map_err(|error| {
+            pyo3::exceptions::PyOSError::new_err(format!("the system gave no random seed: {error}"))
+        })?),
+        seed => Ok(seed.unwrap_or(0)),
+    }
+}

@@ -1,0 +1,466 @@
+//! The calls of `shortlist.Learner`. Python inherits them, so no frame of its own is in their way.
+
+use numpy::{IntoPyArray, PyArray1, PyArrayMethods};
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict, PyList};
+use shortlist_core::input::Matrix;
+use shortlist_core::learner::{Batch, PerRow, Quantity, Request};
+use shortlist_core::options::{Covariance, Explore};
+use shortlist_core::rule::Rule;
+use shortlist_core::simd::Level;
+use shortlist_core::{Error, Id, Learner};
+
+use crate::convert::feedback::{self, Feedback};
+use crate::convert::rows::{Held, RowReader};
+use crate::convert::scalars::{self, count, optional, real};
+use crate::convert::{each_row, ids, options};
+use crate::errors::Outcome;
+use crate::lock::{LONG, Lock};
+use crate::slate::{Slate, Slates};
+use crate::state::State;
+
+type Given<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
+
+#[pyclass(frozen, subclass, module = "shortlist._core")]
+pub struct LearnerBase {
+    pub lock: Lock<Learner>,
+    pub rows: RowReader,
+    pub rule: Rule,
+}
+
+impl LearnerBase {
+    /// Reads something that takes about `each` multiply-adds for each label.
+    fn look<R: Send>(
+        &self,
+        py: Python,
+        each: usize,
+        read: impl FnOnce(&Learner) -> R + Send,
+    ) -> Outcome<R> {
+        self.lock.read(py, |learner| each * learner.labels().len(), |learner, _| Ok(read(learner)))
+    }
+
+    fn change_labels(
+        &self,
+        given: &Bound<PyAny>,
+        change: impl FnOnce(&mut Learner, Vec<Id>) -> shortlist_core::Result<()> + Send,
+        work: impl FnOnce(&Learner) -> usize,
+    ) -> Outcome<()> {
+        let ids = ids::ids("ids", given)?;
+        let own = 200 * ids.len();
+        self.lock.write(
+            given.py(),
+            |learner| own + work(learner),
+            |learner, _| change(learner, ids),
+        )
+    }
+
+    fn evaluate<'py>(
+        &self,
+        x: &Bound<'py, PyAny>,
+        quantity: Quantity,
+    ) -> Outcome<Bound<'py, PyAny>> {
+        let py = x.py();
+        let work = |learner: &Learner, stored| learner.update_work(stored, learner.labels().len());
+        if !self.rows.is_matrix(x)? {
+            let row = self.rows.row(x)?;
+            let work = |learner: &Learner| work(learner, row.stored());
+            let values = self
+                .lock
+                .read(py, work, |learner, watch| learner.evaluate_row(&row, quantity, watch))?;
+            return Ok(values.into_pyarray(py).into_any());
+        }
+        let held = self.rows.matrix(x)?;
+        let rows = held.matrix()?;
+        let (values, labels) = self.lock.read(
+            py,
+            |learner| work(learner, rows.mean_stored()).saturating_mul(rows.rows()),
+            |learner, watch| {
+                Ok((learner.evaluate(&rows, quantity, watch)?, learner.labels().len()))
+            },
+        )?;
+        Ok(values.into_pyarray(py).reshape([rows.rows(), labels])?.into_any())
+    }
+}
+
+/// The work of learning from every row, `shown` labels in all.
+fn batch_work(learner: &Learner, rows: &Matrix, shown: usize) -> usize {
+    if learner.is_warming_up() {
+        return LONG;
+    }
+    let each = learner.update_work(rows.mean_stored(), shown.div_ceil(rows.rows().max(1)));
+    each.saturating_mul(rows.rows())
+}
+
+/// A removal may set off a pass over the whole store.
+fn removal_work(learner: &Learner) -> usize {
+    if learner.is_diagonal() {
+        LONG / 2
+    } else {
+        learner.labels().len() * (20 + learner.features().width())
+    }
+}
+
+// The argument lists are the public interface.
+#[allow(clippy::too_many_arguments, non_snake_case)]
+#[pymethods]
+impl LearnerBase {
+    #[new]
+    fn new(mut state: PyRefMut<State>) -> PyResult<Self> {
+        let learner = state.take()?;
+        let rows =
+            RowReader::new(state.py(), learner.features().clone(), learner.options().missing)?;
+        Ok(Self { rows, rule: learner.options().rule, lock: Lock::new(learner) })
+    }
+
+    /// Choose the slate for the row `x`. This changes nothing.
+    ///
+    /// `size` is this request's length. Only `eligible` labels are chosen, and none of `exclude`.
+    /// `explore` is "optimistic", "sample", which `seed` makes repeatable, or "none".
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> Learner(["news", "sport"], 2, size=2).select([0.5, 1.0], exclude=["news"])
+    /// Slate(['sport'])
+    #[pyo3(signature = (x, *, size=None, eligible=None, exclude=None, explore="optimistic", seed=None))]
+    fn select(
+        &self,
+        x: &Bound<PyAny>,
+        size: Given,
+        eligible: Given,
+        exclude: Given,
+        explore: &str,
+        seed: Given,
+    ) -> Outcome<Slate> {
+        let (row, explore) = (self.rows.row(x)?, explore.parse()?);
+        let eligible = optional("eligible", eligible, ids::ids)?;
+        let exclude = optional("exclude", exclude, ids::ids)?;
+        let request = Request {
+            size: optional("size", size, count)?,
+            eligible: eligible.as_deref(),
+            exclude: exclude.as_deref(),
+            explore,
+            seed: scalars::seed(explore == Explore::Sample, seed)?,
+        };
+        let work = |learner: &Learner| learner.select_work(row.stored(), &request);
+        let picks = self.lock.read(x.py(), work, |learner, _| learner.select(&row, &request))?;
+        Ok(Slate { picks, link: self.rule.link() })
+    }
+
+    /// Learn from one request. `shown` is a `Slate`, or ids in display order.
+    ///
+    /// Give either `clicked`, the ids among them that were relevant, or `rewards`, a number in
+    /// [0, 1] or a bool for each.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> learner = Learner(["news", "sport"], 2, size=2)
+    /// >>> learner.update([0.5, 1.0], ["news", "sport"], clicked=["sport"])
+    /// >>> learner.select([0.5, 1.0]).labels
+    /// ['sport', 'news']
+    #[pyo3(signature = (x, shown, *, clicked=None, rewards=None))]
+    fn update(
+        &self,
+        x: &Bound<PyAny>,
+        shown: &Bound<PyAny>,
+        clicked: Given,
+        rewards: Given,
+    ) -> Outcome<()> {
+        let (row, shown) = (self.rows.row(x)?, ids::shown(shown)?);
+        let feedback = Feedback::new(clicked, rewards)?;
+        self.lock.write(
+            x.py(),
+            |learner| learner.update_work(row.stored(), shown.len()),
+            |learner, watch| learner.update(&row, &shown, feedback.outcome(), watch),
+        )
+    }
+
+    /// What `select` gives for each row of `X`, on up to `threads` threads.
+    ///
+    /// `size`, `eligible` and `exclude` are one for all rows, or one for each. A sample draws anew
+    /// for each row.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> Learner(5, 1, size=2).select_many([[0.1], [0.2]], size=[1, 3]).sizes.tolist()
+    /// [1, 3]
+    #[pyo3(signature = (X, *, size=None, eligible=None, exclude=None, explore="optimistic", seed=None, threads=None))]
+    fn select_many(
+        &self,
+        X: &Bound<PyAny>,
+        size: Given,
+        eligible: Given,
+        exclude: Given,
+        explore: &str,
+        seed: Given,
+        threads: Given,
+    ) -> Outcome<Slates> {
+        let (held, explore) = (self.rows.matrix(X)?, explore.parse()?);
+        let size = if let Some(sizes) = size.filter(|size| size.try_iter().is_ok()) {
+            let mut each = Vec::new();
+            each_row("size", sizes, "it must be an int, or one for each row", |_, size| {
+                each.push(optional("size", Some(size), count)?);
+                Ok(())
+            })?;
+            PerRow::Each(each)
+        } else {
+            PerRow::All(optional("size", size, count)?)
+        };
+        let batch = Batch {
+            size,
+            eligible: ids::per_row("eligible", eligible)?,
+            exclude: ids::per_row("exclude", exclude)?,
+            explore,
+            seed: scalars::seed(explore == Explore::Sample, seed)?,
+            threads: optional("threads", threads, count)?,
+        };
+        let rows = held.matrix()?;
+        let picks = self.lock.read(
+            X.py(),
+            |learner| learner.row_work(&rows, &batch).saturating_mul(rows.rows()),
+            |learner, watch| learner.select_many(&rows, &batch, watch),
+        )?;
+        Ok(Slates { picks, link: self.rule.link() })
+    }
+
+    /// `update` on each row of `X` in turn, all or nothing.
+    ///
+    /// `shown` is `Slates`, or ids for each row. Beside `Slates`, `rewards` may have the shape of
+    /// its `indices`.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> learner = Learner(3, 1, size=2)
+    /// >>> learner.update_many([[0.1], [0.2]], [[0, 1], [1, 2]], clicked=[[1], []])
+    /// >>> learner.shows.tolist()
+    /// [1, 2, 1]
+    #[pyo3(signature = (X, shown, *, clicked=None, rewards=None))]
+    fn update_many(
+        &self,
+        X: &Bound<PyAny>,
+        shown: &Bound<PyAny>,
+        clicked: Given,
+        rewards: Given,
+    ) -> Outcome<()> {
+        let (held, (shown, outcomes)) =
+            (self.rows.matrix(X)?, feedback::batch(shown, clicked, rewards)?);
+        let rows = held.matrix()?;
+        self.lock.write(
+            X.py(),
+            |learner| batch_work(learner, &rows, shown.items().len()),
+            |learner, watch| learner.update_many(&rows, &shown, &outcomes, watch),
+        )
+    }
+
+    /// Learn from fully labelled rows, all or nothing. `Y` has a column for each label.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> learner = Learner(3, 1, size=2)
+    /// >>> learner.update_full([[0.1], [0.2]], [[1, 0, 0], [1, 1, 0]])
+    /// >>> learner.rounds, learner.clicks.tolist()
+    /// (2, [2.0, 1.0, 0.0])
+    fn update_full(this: &Bound<Self>, X: &Bound<PyAny>, Y: &Bound<PyAny>) -> Outcome<()> {
+        let (held, labelled) = (this.get().rows.matrix(X)?, Held::by_label("Y", Y, this)?);
+        let (rows, rewards) = (held.matrix()?, labelled.matrix()?);
+        this.get().lock.write(
+            X.py(),
+            |learner| {
+                batch_work(learner, &rows, rows.rows().saturating_mul(learner.labels().len()))
+            },
+            |learner, watch| learner.update_full(&rows, &rewards, watch),
+        )
+    }
+
+    /// Every label's margin: K values for a row, n × K for a matrix.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> Learner(2, 1, size=1).margins([0.5]).tolist()
+    /// [0.0, 0.0]
+    fn margins<'py>(&self, x: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyAny>> {
+        self.evaluate(x, Quantity::Margin)
+    }
+
+    /// Every label's width, shaped as `margins`. Optimism ranks by their sum.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> Learner(2, 1, size=1).widths([0.0]).tolist()
+    /// [1.4, 1.4]
+    fn widths<'py>(&self, x: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyAny>> {
+        self.evaluate(x, Quantity::Width)
+    }
+
+    /// Every label's chance of a click, shaped as `margins`.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> Learner(2, 1, size=1, base_rate=0.2).predict_proba([[0.5]]).round(3).tolist()
+    /// [[0.2, 0.2]]
+    fn predict_proba<'py>(&self, x: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyAny>> {
+        self.evaluate(x, Quantity::Probability)
+    }
+
+    /// Fit the scaling to the rows of `X` and freeze it, instead of fitting to the first 256 rounds.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> learner = Learner(2, 1, size=1)
+    /// >>> learner.calibrate([[20.0], [35.0], [60.0]])
+    /// >>> learner.options["covariance"]
+    /// 'full'
+    fn calibrate(&self, X: &Bound<PyAny>) -> Outcome<()> {
+        let held = self.rows.matrix(X)?;
+        let rows = held.matrix()?;
+        self.lock.write(X.py(), |_| LONG, |learner, watch| learner.calibrate(&rows, watch))
+    }
+
+    /// Count all past evidence `keep` times: 1 forgets nothing, and 0 everything.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> learner = Learner(1, 0, size=1)
+    /// >>> learner.update([], [0], clicked=[0])
+    /// >>> learner.decay(0)
+    /// >>> learner.predict_proba([]).tolist()
+    /// [0.5]
+    fn decay(&self, keep: &Bound<PyAny>) -> Outcome<()> {
+        let (py, keep) = (keep.py(), real("keep", keep)?);
+        self.lock.write(py, Learner::decay_work, |learner, watch| learner.decay(keep, watch))
+    }
+
+    /// Add new labels, which start at the prior and go last in label order.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> learner = Learner(["news"], 0, size=1)
+    /// >>> learner.add_labels(["sport"])
+    /// >>> learner.labels
+    /// ['news', 'sport']
+    fn add_labels(&self, ids: &Bound<PyAny>) -> Outcome<()> {
+        self.change_labels(ids, Learner::add_labels, |_| 0)
+    }
+
+    /// Remove labels and all that was learned of them.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> learner = Learner(["news", "sport"], 0, size=1)
+    /// >>> learner.remove_labels(["news"])
+    /// >>> learner.labels
+    /// ['sport']
+    fn remove_labels(&self, ids: &Bound<PyAny>) -> Outcome<()> {
+        self.change_labels(ids, |learner, ids| learner.remove_labels(&ids), removal_work)
+    }
+
+    /// Add and remove whatever it takes for the catalogue to be `ids`.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> learner = Learner(["news", "sport"], 0, size=1)
+    /// >>> learner.set_labels(["music", "sport"])
+    /// >>> learner.labels
+    /// ['sport', 'music']
+    fn set_labels(&self, ids: &Bound<PyAny>) -> Outcome<()> {
+        self.change_labels(ids, Learner::set_labels, removal_work)
+    }
+
+    /// The bytes that `save` writes.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> Learner.from_bytes(Learner(2, 1, size=1).to_bytes()).labels
+    /// [0, 1]
+    fn to_bytes<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyBytes>> {
+        let bytes = self.lock.read(py, |_| LONG, Learner::to_bytes)?;
+        Ok(PyBytes::new_with(py, bytes.len(), |copy| {
+            copy.copy_from_slice(&bytes);
+            Ok(())
+        })?)
+    }
+
+    /// The ids in label order, as a new list.
+    #[getter]
+    fn labels<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyList>> {
+        let labels: Vec<Id> = self.look(py, 10, |learner| learner.labels().cloned().collect())?;
+        Ok(ids::to_list(py, labels.iter())?)
+    }
+
+    /// The features as they were given: a count, names, a schema, or `Hashed`.
+    #[getter]
+    fn features<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        options::features_to_python(py, &self.rows.features)
+    }
+
+    /// The number of updates so far.
+    #[getter]
+    fn rounds(&self, py: Python) -> Outcome<u64> {
+        self.look(py, 0, Learner::rounds)
+    }
+
+    /// "default", or "paper" for a learner from `Learner.paper`.
+    #[getter]
+    fn rule(&self) -> &'static str {
+        if matches!(self.rule, Rule::Paper(_)) { "paper" } else { "default" }
+    }
+
+    /// The constructor's keyword arguments, with what has been chosen for those left open.
+    #[getter]
+    fn options<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyDict>> {
+        let chosen = self.look(py, 0, |learner| {
+            let mut options = learner.options().clone();
+            if !learner.is_warming_up() {
+                options.covariance =
+                    if learner.is_diagonal() { Covariance::Diagonal } else { Covariance::Full };
+            }
+            options
+        })?;
+        Ok(options::to_dict(py, &chosen)?)
+    }
+
+    /// The bytes of memory that the learner has allocated.
+    #[getter]
+    fn nbytes(&self, py: Python) -> Outcome<usize> {
+        self.look(py, 10, Learner::nbytes)
+    }
+
+    /// How often each label was shown, in label order.
+    #[getter]
+    fn shows<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyArray1<i64>>> {
+        let shows: Vec<i64> =
+            self.look(py, 10, |learner| learner.shows().map(|n| n as i64).collect())?;
+        Ok(shows.into_pyarray(py))
+    }
+
+    /// The sum of each label's rewards, in label order.
+    #[getter]
+    fn clicks<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyArray1<f64>>> {
+        Ok(self.look(py, 10, |learner| learner.clicks().collect::<Vec<_>>())?.into_pyarray(py))
+    }
+
+    /// Passes the bytes of `to_bytes` to `write`, piece by piece.
+    fn _stream(&self, py: Python, write: Bound<PyAny>) -> Outcome<()> {
+        let (write, mut raised) = (write.unbind(), None);
+        let mut sink = |piece: &[u8]| {
+            raised =
+                Python::attach(|py| write.call1(py, (piece,)).and_then(|_| py.check_signals()))
+                    .err();
+            if raised.is_some() { Err(Error::Interrupted) } else { Ok(()) }
+        };
+        let saved = self.lock.read(py, |_| LONG, |learner, _| learner.save(&mut sink));
+        raised.map_or(saved, |error| Err(error.into()))
+    }
+
+    /// The columns and values of a label's weights that are not zero, by its position.
+    fn _weights(&self, py: Python, position: usize) -> Outcome<Vec<(u32, f64)>> {
+        self.look(py, 0, |learner| learner.weights(position))
+    }
+
+    /// The widths finished, the widths abandoned, and the bytes read in a `select` on `x`.
+    fn _effort(&self, x: &Bound<PyAny>) -> Outcome<(usize, usize, usize)> {
+        let row = self.rows.row(x)?;
+        let effort = self.look(x.py(), 0, |learner| learner.select_effort(&row))??;
+        Ok((effort.exact, effort.abandoned, effort.bytes))
+    }
+
+    /// Runs this learner's kernels at one of `simd_levels()`.
+    fn _use_simd(&self, py: Python, name: &str) -> Outcome<()> {
+        let level = Level::available().find(|level| level.name() == name);
+        let level =
+            level.ok_or_else(|| Error::Value(format!("this CPU has no SIMD level {name:?}")))?;
+        self.lock.write(
+            py,
+            |_| 0,
+            |learner, _| {
+                learner.set_level(level);
+                Ok(())
+            },
+        )
+    }
+}

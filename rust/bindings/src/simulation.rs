@@ -1,0 +1,84 @@
+//! The loop behind `shortlist.simulate`.
+
+use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use shortlist_core::simulation::{CALIBRATION_BINS, Conditions, Judge, Replay, Stream, Tally};
+
+use crate::convert::options::Given;
+use crate::convert::rows::Held;
+use crate::convert::scalars::{count, natural, word};
+use crate::errors::Outcome;
+use crate::learner::LearnerBase;
+use crate::lock::LONG;
+
+/// The multiply-adds, a few hundredths of a second's worth, after which the learner is let go, so
+/// that other threads, signal handlers and `progress` can call it.
+const STRETCH: usize = 100_000_000;
+
+/// Replays a stream to a learner, and returns its sums by window, by label and by estimate.
+///
+/// `options` holds `probabilities`, `order`, `delay`, `full_feedback`, `explore`, `seed` and
+/// `windows`. `progress` is called with the number of rounds played.
+#[pyfunction]
+#[allow(non_snake_case)]
+pub fn replay<'py>(
+    learner: &Bound<'py, LearnerBase>,
+    X: &Bound<'py, PyAny>,
+    Y: &Bound<'py, PyAny>,
+    options: &Bound<'py, PyDict>,
+    progress: Option<&Bound<'py, PyAny>>,
+) -> Outcome<Bound<'py, PyDict>> {
+    let (py, lock, given) = (learner.py(), &learner.get().lock, Given(options));
+    let (rows, relevance) = (learner.get().rows.matrix(X)?, Held::by_label("Y", Y, learner)?);
+    let chances =
+        given.optional("probabilities", |name, value| Ok(Held::by_label(name, value, learner)?))?;
+    let order = given.optional("order", |_, order| {
+        Ok(order
+            .extract::<PyReadonlyArray1<i64>>()
+            .map_err(PyErr::from)?
+            .to_vec()
+            .map_err(PyErr::from)?)
+    })?;
+    let stream = Stream {
+        rows: rows.matrix()?,
+        relevance: relevance.matrix()?,
+        probabilities: chances.as_ref().map(Held::matrix).transpose()?,
+        order: order.as_deref(),
+    };
+    let conditions = Conditions {
+        delay: given.get("delay", count)?,
+        full_feedback: given.get("full_feedback", |_, value| Ok(value.is_truthy()?))?,
+        explore: given.get("explore", word)?,
+        seed: given.get("seed", natural)?,
+    };
+    let windows = given.get("windows", count)?;
+    let mut replay =
+        lock.read(py, |_| LONG, |learner, _| Replay::new(learner, stream, conditions, windows))?;
+    while !replay.is_done() {
+        lock.write(py, |_| LONG, |learner, watch| replay.run(learner, STRETCH, watch))?;
+        py.check_signals()?;
+        if let Some(progress) = progress {
+            progress.call1((replay.judge.rounds(),))?;
+        }
+    }
+    Ok(sums(py, replay.judge)?)
+}
+
+fn sums<'py>(py: Python<'py>, judge: Judge) -> PyResult<Bound<'py, PyDict>> {
+    let sums = PyDict::new(py);
+    let by_window = |name: &str, field: fn(&Tally) -> f64| {
+        sums.set_item(name, judge.tallies.iter().map(field).collect::<Vec<_>>().into_pyarray(py))
+    };
+    by_window("rounds", |tally| tally.rounds)?;
+    by_window("shown", |tally| tally.shown)?;
+    by_window("hits", |tally| tally.hits)?;
+    by_window("relevant", |tally| tally.relevant)?;
+    by_window("loss", |tally| tally.loss)?;
+    by_window("regret", |tally| tally.regret)?;
+    let calibration = judge.calibration.as_flattened().to_vec().into_pyarray(py);
+    sums.set_item("calibration", calibration.reshape([CALIBRATION_BINS, 3])?)?;
+    sums.set_item("shows", judge.shows.into_pyarray(py))?;
+    sums.set_item("clicks", judge.clicks.into_pyarray(py))?;
+    Ok(sums)
+}
