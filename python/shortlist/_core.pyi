@@ -7,7 +7,18 @@ from typing_extensions import disjoint_base
 
 from ._types import Explore, Features, Ids, Matrix, Row
 
-__all__ = ["__version__", "read_arff", "read_libsvm", "token_columns"]
+__all__ = [
+    "LearnerBase",
+    "Slate",
+    "Slates",
+    "State",
+    "__version__",
+    "read_arff",
+    "read_libsvm",
+    "replay",
+    "simd_levels",
+    "token_columns",
+]
 
 __version__: str
 
