@@ -1,11 +1,15 @@
 """Pick the few labels to show for each request, and learn from clicks on those alone."""
 
 from collections.abc import Sequence as _Sequence
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from ._core import Slate, Slates, __version__
 from ._errors import DataFileError, ModelFileError
 from ._hashed import Hashed
 from ._learner import Learner
+from ._report import Report
+from ._simulate import simulate
 
 _Sequence.register(Slate)
 _Sequence.register(Slates)
@@ -15,7 +19,24 @@ __all__ = [
     "Hashed",
     "Learner",
     "ModelFileError",
+    "Report",
     "Slate",
     "Slates",
     "__version__",
+    "simulate",
 ]
+
+# These are imported when first used, so that a server does not pay for them.
+_LAZY = ("datasets", "theory")
+
+if _TYPE_CHECKING:
+    from . import datasets as datasets
+else:
+
+    def __getattr__(name: str) -> object:
+        if name in _LAZY:
+            return _import_module(f".{name}", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_LAZY})
