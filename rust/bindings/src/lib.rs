@@ -11,6 +11,7 @@ mod readers;
 mod simulation;
 mod slate;
 mod state;
+mod theory;
 
 use pyo3::prelude::*;
 use shortlist_core::simd::Level;
@@ -32,5 +33,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(simd_levels, module)?)?;
     module.add_function(wrap_pyfunction!(simulation::replay, module)?)?;
     readers::register(module)?;
+    module.add_class::<theory::Theory>()?;
     Ok(())
 }

@@ -76,12 +76,17 @@ impl Link {
         }
     }
 
+    /// `c_L`, which is p′(0) and so holds for any radius.
+    pub fn lipschitz(self) -> f64 {
+        if self == Self::Logistic { 0.25 } else { 0.5 }
+    }
+
     pub fn constants(self, radius: f64) -> Constants {
-        let (curvature, lipschitz) = match self {
-            Self::Square => (1.0, 0.5),
-            Self::Logistic => (sigmoid(radius) * sigmoid(-radius), 0.25),
-            Self::Exponential => ((-radius).exp(), 0.5),
+        let curvature = match self {
+            Self::Square => 1.0,
+            Self::Logistic => sigmoid(radius) * sigmoid(-radius),
+            Self::Exponential => (-radius).exp(),
         };
-        Constants { slope: self.descent(-radius).powi(2), curvature, lipschitz }
+        Constants { slope: self.descent(-radius).powi(2), curvature, lipschitz: self.lipschitz() }
     }
 }
