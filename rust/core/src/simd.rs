@@ -182,17 +182,25 @@ macro_rules! dispatch {
                 $body
             }
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Level::Avx2(token) => token.vectorize(
+            $crate::simd::Level::Avx2(token) => token.vectorize($crate::simd::once(
                 #[inline(always)]
                 || {
                     let $lanes = token;
                     $body
                 },
-            ),
+            )),
         }
     };
 }
 pub(crate) use dispatch;
+
+/// Makes a closure `FnOnce` and nothing more. Any other is called through a shim that need not be
+/// inlined, and is then compiled without the level's instructions, ten times slower.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(crate) fn once<R, F: FnOnce() -> R>(closure: F) -> F {
+    closure
+}
 
 /// Σ aᵢ·bᵢ
 #[inline(always)]
