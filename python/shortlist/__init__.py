@@ -31,6 +31,7 @@ _LAZY = ("datasets", "theory")
 
 if _TYPE_CHECKING:
     from . import datasets as datasets
+    from . import theory as theory
 else:
 
     def __getattr__(name: str) -> object:

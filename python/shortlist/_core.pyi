@@ -168,7 +168,7 @@ def replay(
     Y: Matrix,
     options: dict[str, Any],
     progress: Callable[[int], object] | None,
-) -> dict[str, NDArray[np.float64]]: ...
+) -> dict[str, Any]: ...
 
 _SparseRows: TypeAlias = tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]
 

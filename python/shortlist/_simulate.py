@@ -2,7 +2,6 @@
 
 import operator
 import secrets
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -67,7 +66,6 @@ def simulate(
     elif explore != "sample":
         raise ValueError(f'seed has no effect with explore={explore!r}: it goes with "sample"')
 
-    started = time.perf_counter()
     labels, Y = learner.labels, _input.by_label("Y", Y, learner)
     rounds = max(len(Y.indptr) - 1, 0) if isinstance(Y, _input.Sparse) else len(Y)
     options = {
@@ -83,7 +81,7 @@ def simulate(
     with Bar(rounds, always=progress is True) as bar:
         tell = progress if callable(progress) else None if progress is False else bar
         sums = _core.replay(learner, X, Y, options, tell)
-    return Report._of(sums, labels, time.perf_counter() - started, probabilities is not None)
+    return Report._of(sums, labels, probabilities is not None)
 
 
 def _order(shuffle: Any, rounds: int) -> NDArray[np.int64] | None:

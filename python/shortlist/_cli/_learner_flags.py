@@ -75,7 +75,9 @@ def add_learner_flags(
         for name, flag in flags.items():
             if name in several:
                 summary = f"{flag['help']}. Several values are compared"
-                flag = flag | {"help": summary, "type": numbers, "nargs": "+", "action": "extend"}
+                flag = flag | {"help": summary, "type": numbers, "action": "extend"}
+                flag["metavar"] += " ..."
+                parser.several.add(flag_of(name))
             if name not in without:
                 group.add_argument(flag_of(name), **flag)
 

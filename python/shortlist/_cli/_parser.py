@@ -1,17 +1,34 @@
 """argparse, with one-line errors and with examples in its help."""
 
 import argparse
+import re
 import textwrap
 from typing import Any, NoReturn, TypeAlias
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[Parser]"
 
+_NUMBERS = re.compile(r"[\d.][\d.,eE+-]*")
+
 
 class Parser(argparse.ArgumentParser):
+    """A flag in `several` takes all the numbers after it. `nargs="+"` would also take a file."""
+
     def __init__(self, **options: Any) -> None:
         options.setdefault("formatter_class", argparse.RawDescriptionHelpFormatter)
         # An abbreviation that works today would be broken by a later option.
         super().__init__(allow_abbrev=False, **options)
+        self.several: set[str] = set()
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        if args is not None:
+            joined: list[str] = []
+            for word in args:
+                if len(joined) > 1 and joined[-2] in self.several and _NUMBERS.fullmatch(word):
+                    joined[-1] = f"{joined[-1].rstrip(',')},{word}"
+                else:
+                    joined.append(word)
+            args = joined
+        return super().parse_known_args(args, namespace)
 
     def error(self, message: str) -> NoReturn:
         raise ValueError(f"{message} (see `{self.prog} --help`)")

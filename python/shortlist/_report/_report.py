@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._files import FilePath
+from ._extra import require_matplotlib
 from ._tally import Floats, Tally
 
-FIGURES = ("rounds", "precision", "recall", "loss", "mean_size", "seconds", "regret")
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from ._study import Study
+
+_FIGURES = ("rounds", "precision", "recall", "loss", "mean_size", "seconds", "regret")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -23,7 +30,7 @@ class Report:
         recall: hits ÷ relevant labels, or 0 if none was relevant.
         loss: the learner's own loss, per round.
         mean_size: the mean length of a slate.
-        seconds: the time that the simulation took.
+        seconds: the time that the replay took.
         regret: expected loss beyond the best slate's, summed; None without `probabilities`.
         labels, shows, clicks: the ids, and how often each was shown and clicked in this run.
         baselines: if asked for, a `Report` each for ``"random"`` and ``"best_fixed"``.
@@ -47,24 +54,28 @@ class Report:
     shows: NDArray[np.int64]
     clicks: NDArray[np.int64]
     baselines: dict[str, Report]
+    _kind: str
     _tally: Tally
     # For each bin of estimates: how many labels were shown, and the sums of estimates and clicks.
     _calibration: Floats
 
     @classmethod
-    def _of(cls, sums: dict[str, Any], labels: list[Any], seconds: float, regret: bool) -> Report:
+    def _of(
+        cls, sums: dict[str, Any], labels: list[Any], regret: bool, kind: str = "learner"
+    ) -> Report:
         tally = Tally._make(sums[name] for name in Tally._fields)
         tally = tally if regret else tally._replace(regret=None)
         return cls(
             **tally.total(),
-            seconds=seconds,
+            seconds=sums.get("seconds", 0.0),
             labels=labels,
             shows=sums["shows"].astype(np.int64),
             clicks=sums["clicks"].astype(np.int64),
             baselines={
-                name: cls._of(theirs, labels, 0.0, regret)
+                name: cls._of(theirs, labels, regret, name)
                 for name, theirs in sums.get("baselines", {}).items()
             },
+            _kind=kind,
             _tally=tally,
             _calibration=sums["calibration"],
         )
@@ -95,7 +106,49 @@ class Report:
         >>> list(report.to_dict())
         ['rounds', 'precision', 'recall', 'loss', 'mean_size', 'seconds', 'regret']
         """
-        return {name: getattr(self, name) for name in FIGURES}
+        return {name: getattr(self, name) for name in _FIGURES}
+
+    def plot(self, path: FilePath | None = None) -> Figure:
+        """A Matplotlib figure of the curves, the calibration, and shows and clicks by label.
+
+        With `path`, it is also saved, in the format that the name ends in. It needs the `plot`
+        extra, and leaves pyplot's state alone.
+
+        >>> import shortlist
+        >>> report = shortlist.simulate(shortlist.Learner(1, 0, size=1), [[]], [[1]])
+        >>> len(report.plot().axes)
+        6
+        """
+        require_matplotlib()
+        from ._figure import draw, save
+
+        figure = draw(self._study())
+        if path is not None:
+            save(figure, path)
+        return figure
+
+    def to_html(self) -> str:
+        """The notebook view, as one self-contained page. It needs the `plot` extra.
+
+        >>> import shortlist
+        >>> report = shortlist.simulate(shortlist.Learner(1, 0, size=1), [[]], [[1]])
+        >>> report.to_html().startswith("<!DOCTYPE html>")
+        True
+        """
+        require_matplotlib()
+        from ._page import page
+
+        return page(self._study())
+
+    def _repr_html_(self) -> str:
+        from ._page import fragment
+
+        return fragment(self._study())
+
+    def _study(self) -> Study:
+        from ._study import Study
+
+        return Study.of(self)
 
     def __repr__(self) -> str:
         regret = "" if self.regret is None else f", regret {self.regret:,.1f}"

@@ -1,16 +1,20 @@
 //! The loop behind `shortlist.simulate`.
 
+use std::time::Instant;
+
 use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use shortlist_core::simulation::{CALIBRATION_BINS, Conditions, Judge, Replay, Stream, Tally};
+use shortlist_core::simulation::{
+    Baselines, CALIBRATION_BINS, Conditions, Judge, Replay, Stream, Tally,
+};
 
 use crate::convert::options::Given;
 use crate::convert::rows::Held;
 use crate::convert::scalars::{count, natural, word};
 use crate::errors::Outcome;
 use crate::learner::LearnerBase;
-use crate::lock::LONG;
+use crate::lock::{LONG, detached};
 
 /// The multiply-adds, a few hundredths of a second's worth, after which the learner is let go, so
 /// that other threads, signal handlers and `progress` can call it.
@@ -18,8 +22,8 @@ const STRETCH: usize = 100_000_000;
 
 /// Replays a stream to a learner, and returns its sums by window, by label and by estimate.
 ///
-/// `options` holds `probabilities`, `order`, `delay`, `full_feedback`, `explore`, `seed` and
-/// `windows`. `progress` is called with the number of rounds played.
+/// `options` holds `probabilities`, `order`, `delay`, `full_feedback`, `explore`, `seed`,
+/// `baselines` and `windows`. `progress` is called with the number of rounds played.
 #[pyfunction]
 #[allow(non_snake_case)]
 pub fn replay<'py>(
@@ -29,6 +33,7 @@ pub fn replay<'py>(
     options: &Bound<'py, PyDict>,
     progress: Option<&Bound<'py, PyAny>>,
 ) -> Outcome<Bound<'py, PyDict>> {
+    let started = Instant::now();
     let (py, lock, given) = (learner.py(), &learner.get().lock, Given(options));
     let (rows, relevance) = (learner.get().rows.matrix(X)?, Held::by_label("Y", Y, learner)?);
     let chances =
@@ -52,6 +57,7 @@ pub fn replay<'py>(
         explore: given.get("explore", word)?,
         seed: given.get("seed", natural)?,
     };
+    let with_baselines = given.get("baselines", |_, value| Ok(value.is_truthy()?))?;
     let windows = given.get("windows", count)?;
     let mut replay =
         lock.read(py, |_| LONG, |learner, _| Replay::new(learner, stream, conditions, windows))?;
@@ -62,7 +68,17 @@ pub fn replay<'py>(
             progress.call1((replay.judge.rounds(),))?;
         }
     }
-    Ok(sums(py, replay.judge)?)
+    let (seconds, others) = (started.elapsed().as_secs_f64(), PyDict::new(py));
+    if with_baselines {
+        let Baselines { random, best_fixed } =
+            detached(py, |watch| Baselines::beside(&replay.judge, conditions.seed, watch))?;
+        others.set_item("random", sums(py, random)?)?;
+        others.set_item("best_fixed", sums(py, best_fixed)?)?;
+    }
+    let sums = sums(py, replay.judge)?;
+    sums.set_item("seconds", seconds)?;
+    sums.set_item("baselines", others)?;
+    Ok(sums)
 }
 
 fn sums<'py>(py: Python<'py>, judge: Judge) -> PyResult<Bound<'py, PyDict>> {

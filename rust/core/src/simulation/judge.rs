@@ -21,8 +21,8 @@ pub struct Tally {
 }
 
 pub struct Judge<'a> {
-    stream: Stream<'a>,
-    length: Length,
+    pub(super) stream: Stream<'a>,
+    pub(super) length: Length,
     rounds: usize,
     /// For windows of nearly equal length.
     pub tallies: Vec<Tally>,
@@ -57,6 +57,11 @@ impl<'a> Judge<'a> {
             stream,
             length,
         })
+    }
+
+    /// A judge of the same stream, in the same windows, that has scored nothing.
+    pub(super) fn anew(&self) -> Result<Self> {
+        Self::new(self.stream, self.length.clone(), self.shows.len(), self.tallies.len().max(1))
     }
 
     /// The number of rounds scored.

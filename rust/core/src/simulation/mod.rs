@@ -1,9 +1,11 @@
 //! Replays fully labelled rows to a learner, which is told only about the labels that it shows.
 
+mod baselines;
 mod judge;
 
 use std::collections::VecDeque;
 
+pub use baselines::Baselines;
 pub use judge::{CALIBRATION_BINS, Judge, Tally};
 
 use crate::hash::mix;
@@ -114,6 +116,8 @@ impl<'a> Replay<'a> {
         let (stored, length) = (self.stored, learner.options().length.most());
         let told = if self.conditions.full_feedback { usize::MAX } else { length };
         let request = Request { explore: self.conditions.explore, ..Request::default() };
+        // Regret takes a pass over every label, which the learner's pruning may be far below.
+        let judging = if self.stream.probabilities.is_some() { 25 * self.labels.len() } else { 0 };
         let mut spent = 0_usize;
         while spent < work && !self.is_done() {
             let choosing = self.judge.rounds() < self.stream.rounds();
@@ -134,7 +138,7 @@ impl<'a> Replay<'a> {
                 delivered.map_err(|error| error.in_row(due.row))?;
                 self.spare = due;
             }
-            spent = update.saturating_add(spent + learner.select_work(stored, &request));
+            spent = update.saturating_add(spent + judging + learner.select_work(stored, &request));
         }
         Ok(())
     }

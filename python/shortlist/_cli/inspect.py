@@ -1,0 +1,171 @@
+"""`shortlist inspect`: what a saved model is, and what it has learned."""
+
+import argparse
+import heapq
+import json
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .._hashed import Hashed
+from .._learner import Learner
+from .._report._study import shortened
+from ..datasets._messages import counted, quote
+from ._console import say, table
+from ._parser import Subparsers, add_command, positive
+
+_EXAMPLES = """
+shortlist inspect visits.model                 options, size, and labels by shows
+shortlist inspect visits.model --top 20 --weights 5
+shortlist inspect visits.model --label sport   one label, wherever it ranks
+shortlist inspect visits.model --json
+"""
+
+
+def add_parser(subparsers: Subparsers) -> None:
+    summary = "show a saved model's options, size, labels and strongest weights"
+    add = add_command(subparsers, "inspect", summary, _EXAMPLES).add_argument
+    add("model", metavar="MODEL", help="a file from --save, train or Learner.save")
+    add("--top", type=positive, default=5, metavar="N", help="labels from each end (default: 5)")
+    add("--label", action="append", metavar="ID", help="show this label instead; may be repeated")
+    add("--weights", type=positive, default=3, metavar="N", help="for each label (default: 3)")
+    add("--json", action="store_true", help="print one JSON object")
+
+
+def run(args: argparse.Namespace) -> int:
+    learner = Learner.load(args.model)
+    labels, shows, clicks, features = (
+        learner.labels,
+        learner.shows,
+        learner.clicks,
+        learner.features,
+    )
+    names = _column_names(features)
+
+    def entry(position: int) -> dict[str, Any]:
+        return {
+            "label": labels[position],
+            "shows": int(shows[position]),
+            "clicks": float(clicks[position]),
+            "weights": None
+            if names is None
+            else _strongest(learner, position, names, args.weights),
+        }
+
+    if args.label:
+        groups = {"chosen": [_position(label, labels) for label in args.label]}
+    else:
+        order = np.argsort(-shows, kind="stable")
+        least = order[max(args.top, len(order) - args.top) :]
+        groups = {"most_shown": order[: args.top].tolist(), "least_shown": least.tolist()}
+    entries = {group: [entry(at) for at in positions] for group, positions in groups.items()}
+    hashed = isinstance(features, Hashed)
+    facts = {
+        "rule": learner.rule,
+        "rounds": learner.rounds,
+        "labels": len(labels),
+        "never_shown": int((shows == 0).sum()),
+        "features": _count(features),
+        "feature_kind": "hashed" if hashed else "numbered" if names is None else "named",
+        "shows": int(shows.sum()),
+        "clicks": float(clicks.sum()),
+        "nbytes": learner.nbytes,
+        "file_bytes": os.path.getsize(args.model),
+        "options": learner.options,
+    }
+    if args.json:
+        print(json.dumps(facts | entries, indent=2))
+    else:
+        _print_facts(args.model, facts)
+        _print_labels(entries)
+    return 0
+
+
+def _count(features: Any) -> int:
+    if isinstance(features, Hashed):
+        return features.buckets
+    return features if isinstance(features, int) else len(features)
+
+
+def _column_names(features: Any) -> Sequence[str] | None:
+    """The name of each column of an encoded row, where the features have names."""
+    if not isinstance(features, Mapping):
+        return features if isinstance(features, list) else None
+    names = []
+    for name, kind in features.items():
+        names += [name] if kind is float else [f"{name}={category}" for category in kind]
+    return names
+
+
+def _strongest(learner: Learner, position: int, names: Sequence[str], most: int) -> list[Any]:
+    strongest = heapq.nlargest(most, learner._weights(position), key=lambda pair: abs(pair[1]))
+    return [{"feature": names[column], "weight": weight} for column, weight in strongest]
+
+
+def _position(label: str, labels: list[Any]) -> int:
+    try:
+        return labels.index(int(label) if labels and isinstance(labels[0], int) else label)
+    except ValueError:
+        raise ValueError(f"--label {quote(label)} is not one of the model's labels") from None
+
+
+def _print_facts(path: str, facts: dict[str, Any]) -> None:
+    options = [
+        f"{name} {'(a table)' if name == 'position_costs' and isinstance(value, list) else value}"
+        for name, value in facts["options"].items()
+        if value is not None
+    ]
+    rate = f", a rate of {facts['clicks'] / facts['shows']:.3f}" if facts["shows"] else ""
+    lines = {
+        "rule": facts["rule"],
+        "rounds": f"{facts['rounds']:,}",
+        "labels": f"{facts['labels']:,}, of which {facts['never_shown']:,} were never shown",
+        "features": f"{facts['features']:,}, {facts['feature_kind']}",
+        "clicks": f"{_amount(facts['clicks'])} in {counted(facts['shows'], 'show')}{rate}",
+        "size": f"{_bytes(facts['nbytes'])} in memory, {_bytes(facts['file_bytes'])} on disk",
+    }
+    say(path, bold=True)
+    for name, line in lines.items():
+        say(f"{name:<10}{line}")
+    for at in range(0, len(options), 3):
+        some = ", ".join(shortened(each, 60) for each in options[at : at + 3])
+        say(f"{'' if at else 'options':<10}{some}")
+
+
+def _print_labels(groups: dict[str, list[dict[str, Any]]]) -> None:
+    weighted = any(entry["weights"] for entries in groups.values() for entry in entries)
+    for group, entries in groups.items():
+        rows = [
+            [group.replace("_", " "), "shows", "clicks", "rate", "strongest weights" * weighted]
+        ]
+        for entry in entries:
+            shows, clicks = entry["shows"], entry["clicks"]
+            weights = ", ".join(
+                f"{shortened(each['feature'], 28)} {each['weight']:+.2f}"
+                for each in entry["weights"] or []
+            )
+            rate = f"{clicks / shows:.3f}" if shows else "-"
+            rows.append(
+                [shortened(entry["label"], 40), f"{shows:,}", _amount(clicks), rate, weights]
+            )
+        if entries:
+            say()
+            table(rows, left=(0, 4))
+    if weighted:
+        say()
+        say("Weights apply to scaled features. A positive one makes a click likelier.")
+
+
+def _amount(clicks: float) -> str:
+    """Rewards need not be whole."""
+    return f"{clicks:,.1f}".removesuffix(".0")
+
+
+def _bytes(count: float) -> str:
+    for unit in ("B", "kB", "MB"):
+        if count < 999.5:
+            return f"{count:.3g} {unit}"
+        count /= 1000
+    return f"{count:,.1f} GB"
