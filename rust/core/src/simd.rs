@@ -173,6 +173,12 @@ impl Level {
     }
 }
 
+impl std::fmt::Display for Level {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
 /// Evaluates `$body` with `$lanes` bound to the level's [`Lanes`], compiled for that level.
 macro_rules! dispatch {
     ($level:expr, |$lanes:pat_param| $body:expr) => {
