@@ -15,7 +15,8 @@ fn main() {
 
 /// A row of about unit length that differs with `seed`.
 fn row(features: usize, seed: usize) -> Row {
-    let value = |j: usize| ((1 + seed * features + j).pow(2) as f64).sin() / (features as f64).sqrt();
+    let value =
+        |j: usize| ((1 + seed * features + j).pow(2) as f64).sin() / (features as f64).sqrt();
     Row::dense((0..features).map(value).collect())
 }
 

@@ -9,7 +9,7 @@ use crate::catalogue::Slot;
 use crate::model::Model;
 use crate::rule::boost;
 use crate::simd::{Lanes, dispatch};
-use crate::store::{self, LANES, Point, round_up};
+use crate::store::{self, LANES, Point, ROWS_IN_A_PASS, round_up};
 
 /// The bound of a label that may not be chosen. Every other bound is above it.
 const OUT: f32 = f32::NEG_INFINITY;
@@ -34,6 +34,20 @@ struct Prospect {
     row: u32,
 }
 
+impl Prospect {
+    /// From the i-th bound, which is of the i-th seat unless some are `listed`.
+    #[inline(always)]
+    fn new(bound: f32, i: usize, listed: &[u32], row: usize) -> Self {
+        Self { bound, seat: listed.get(i).copied().unwrap_or(i as u32), row: row as u32 }
+    }
+}
+
+/// A value above [`OUT`] that the bound of every label that can still enter reaches.
+#[inline(always)]
+fn reach(search: &Search) -> f32 {
+    -round_up(-search.top.threshold()).min(f32::MAX)
+}
+
 impl Model {
     /// Offers each search every seated label that could enter its top.
     pub fn search(&self, block: &mut [Search], work: &mut Workspace) {
@@ -42,24 +56,37 @@ impl Model {
         }
         // An exact margin costs several times what a narrow one does.
         let is_short = |slots: &[Slot]| 8 * slots.len() < self.roster.len();
-        if let [search] = block
-            && let Filter::Only(slots) = &search.filter
-            && is_short(slots)
-        {
-            self.bound_listed(search, slots, work);
-            self.run_waves(block, true, work);
-        } else if block.iter().any(|s| matches!(&s.filter, Filter::Only(slots) if is_short(slots)))
-        {
-            block.chunks_mut(1).for_each(|one| self.search(one, work));
-        } else {
-            self.bound_all(block, work);
-            self.run_waves(block, false, work);
+        let short_list = |search: &Search| match &search.filter {
+            Filter::Only(slots) if is_short(slots) => Some(slots.clone()),
+            _ => None,
+        };
+        work.cuts.clear();
+        work.listed.clear();
+        match block.iter().find_map(short_list) {
+            Some(_) if block.len() > 1 => {
+                return block.chunks_mut(1).for_each(|one| self.search(one, work));
+            }
+            Some(slots) => {
+                self.bound_listed(&block[0], &slots, work);
+                self.gather_leaders(&block[0], work.bounds.len(), work);
+            }
+            None => {
+                let each = self.roster.len().next_multiple_of(LANES);
+                work.bounds.resize(each * block.len(), 0.0);
+                // A few rows at a time, whose bounds are still in the cache when they are read.
+                for few in block.chunks(ROWS_IN_A_PASS) {
+                    self.bound_all(few, each, work);
+                    few.iter().for_each(|search| self.gather_leaders(search, each, work));
+                }
+            }
         }
+        self.run_wave(block, work);
+        self.gather_rest(block, work);
+        self.run_wave(block, work);
     }
 
     fn bound_listed(&self, search: &Search, slots: &[Slot], work: &mut Workspace) {
         let Workspace { bounds, listed, effort, .. } = work;
-        listed.clear();
         listed.extend(slots.iter().filter_map(|&slot| Some(self.roster.seat(slot)? as u32)));
         bounds.clear();
         for (i, &seat) in listed.iter().enumerate() {
@@ -75,20 +102,17 @@ impl Model {
         bounds.resize(listed.len().next_multiple_of(LANES), OUT);
     }
 
-    fn bound_all(&self, block: &[Search], work: &mut Workspace) {
-        let Workspace { bounds, spare, store, effort, .. } = work;
+    /// Bounds every seat for the rows that are next to get their cuts.
+    fn bound_all(&self, block: &[Search], each: usize, work: &mut Workspace) {
+        let Workspace { bounds, spare, store, effort, cuts, .. } = work;
         let (seats, gauge) = (self.roster.len(), &block[0].gauge);
-        let each = seats.next_multiple_of(LANES);
-        bounds.resize(each * block.len(), 0.0);
+        let bounds = &mut bounds[each * cuts.len()..][..each * block.len()];
         for (search, scales) in block.iter().zip(bounds.chunks_mut(each)) {
             self.write_scales(search, scales);
         }
-        if let [search] = block {
-            self.store.bound_all(&[&search.point], gauge, bounds, store, effort);
-        } else {
-            let points: Vec<&Point> = block.iter().map(|search| &search.point).collect();
-            self.store.bound_all(&points, gauge, bounds, store, effort);
-        }
+        let points: [&Point; ROWS_IN_A_PASS] =
+            std::array::from_fn(|i| &block[i % block.len()].point);
+        self.store.bound_all(&points[..block.len()], gauge, bounds, store, effort);
         for (search, bounds) in block.iter().zip(bounds.chunks_mut(each)) {
             bounds[seats..].fill(OUT);
             self.roster.vacant().iter().for_each(|&seat| bounds[seat as usize] = OUT);
@@ -126,45 +150,49 @@ impl Model {
         }
     }
 
-    fn run_waves(&self, block: &mut [Search], by_list: bool, work: &mut Workspace) {
-        let Workspace { bounds, listed, spare, cuts, wave, effort, .. } = work;
-        let each = bounds.len() / block.len();
-        if each == 0 {
-            return;
-        }
-        cuts.clear();
-        for leaders in [true, false] {
-            wave.clear();
-            dispatch!(self.store.level(), |lanes| {
-                for (row, (search, bounds)) in block.iter().zip(bounds.chunks(each)).enumerate() {
-                    let reach = -round_up(-search.top.threshold()).min(f32::MAX);
-                    let (from, below) = if leaders {
-                        cuts.push(leading_bound(bounds, search.top.keep(), spare).max(reach));
-                        (cuts[row], f32::NAN)
-                    } else {
-                        (reach, cuts[row])
-                    };
-                    gather(lanes, bounds, from, below, |i, bound| {
-                        let seat = if by_list { listed[i] } else { i as u32 };
-                        wave.push(Prospect { bound, seat, row: row as u32 });
-                    });
-                }
+    /// Adds the next row's highest bounds to the wave, and notes the cut that they reach.
+    fn gather_leaders(&self, search: &Search, each: usize, work: &mut Workspace) {
+        let Workspace { bounds, listed, spare, cuts, wave, .. } = work;
+        let (row, bounds) = (cuts.len(), &bounds[each * cuts.len()..][..each]);
+        dispatch!(self.store.level(), |lanes| {
+            let cut = leading_bound(bounds, search.top.keep(), spare).max(reach(search));
+            cuts.push(cut);
+            gather(lanes, bounds, cut, f32::NAN, |i, bound| {
+                wave.push(Prospect::new(bound, i, listed, row))
             });
-            if block.len() > 1 {
-                wave.sort_unstable_by_key(|prospect| prospect.seat);
-            } else if !leaders {
-                wave.sort_unstable_by(|a, b| b.bound.total_cmp(&a.bound));
-            }
-            for (i, prospect) in wave.iter().enumerate() {
-                let search = &mut block[prospect.row as usize];
-                if f64::from(prospect.bound) >= search.top.threshold() {
-                    if let Some(next) = wave.get(i + 1).filter(|next| next.seat != prospect.seat) {
-                        self.store.expect(next.seat as usize);
-                    }
-                    self.score(search, prospect.seat as usize, effort);
-                }
+        });
+    }
+
+    /// Adds the bounds that were below their row's cut and still reach its threshold.
+    fn gather_rest(&self, block: &[Search], work: &mut Workspace) {
+        let Workspace { bounds, listed, cuts, wave, .. } = work;
+        let each = bounds.len() / block.len();
+        for (row, (search, &cut)) in block.iter().zip(&*cuts).enumerate() {
+            let (from, bounds) = (reach(search), &bounds[each * row..][..each]);
+            if from < cut {
+                let visit = |i, bound| wave.push(Prospect::new(bound, i, listed, row));
+                dispatch!(self.store.level(), |lanes| gather(lanes, bounds, from, cut, visit));
             }
         }
+        if block.len() == 1 {
+            wave.sort_unstable_by(|a, b| b.bound.total_cmp(&a.bound));
+        }
+    }
+
+    fn run_wave(&self, block: &mut [Search], Workspace { wave, effort, .. }: &mut Workspace) {
+        if block.len() > 1 {
+            wave.sort_unstable_by_key(|prospect| prospect.seat);
+        }
+        for (i, prospect) in wave.iter().enumerate() {
+            let search = &mut block[prospect.row as usize];
+            if f64::from(prospect.bound) >= search.top.threshold() {
+                if let Some(next) = wave.get(i + 1).filter(|next| next.seat != prospect.seat) {
+                    self.store.expect(next.seat as usize);
+                }
+                self.score(search, prospect.seat as usize, effort);
+            }
+        }
+        wave.clear();
     }
 
     #[inline]

@@ -6,6 +6,9 @@ use crate::rule::Gauge;
 /// Bounds are worked out for this many labels at a time.
 pub(crate) const LANES: usize = 8;
 
+/// And for up to this many rows, which share the loads.
+pub(crate) const ROWS_IN_A_PASS: usize = 4;
+
 /// No magnitude is narrowed to less, so that a product of two cannot underflow.
 pub(super) const TINY: f64 = 1e-15;
 

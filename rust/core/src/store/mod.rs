@@ -4,7 +4,7 @@ mod bound;
 pub(crate) mod diagonal;
 pub(crate) mod full;
 
-pub(crate) use bound::{LANES, round_up};
+pub(crate) use bound::{LANES, ROWS_IN_A_PASS, round_up};
 
 use crate::rule::{Gauge, Moments, Prior, Step};
 use crate::scaling::Scaled;

@@ -1,14 +1,17 @@
 //! One feature's weight and variance for the labels that have met it.
 
 use crate::error::out_of_memory;
+use crate::simd::Lanes;
 use crate::{Result, vec_with_room};
 
 /// A weight and its variance.
 pub(crate) type Cell = [f64; 2];
 
-/// A column goes dense when it has met one in this many of the seats that it spans, and sparse
-/// again at one in twice as many. A dense cell is read several times faster than a sparse one.
-const DENSE_AT: usize = 2;
+/// Whether a column is to be dense, given how many seats it spans and has met. A dense cell needs
+/// no search and is read several times faster, which is worth a few idle ones.
+fn is_dense(span: usize, met: usize) -> bool {
+    span <= 3 * met + 8
+}
 
 /// A seat that has no cell is at the prior.
 #[derive(Default)]
@@ -44,6 +47,33 @@ impl Column {
         self.find(seat).map(|place| self.cells[place])
     }
 
+    /// Asks for the start of the column, which is too short a run for the CPU to foresee.
+    #[inline(always)]
+    pub fn prefetch(&self, lanes: impl Lanes) {
+        self.cells.iter().step_by(4).take(16).for_each(|cell| lanes.prefetch(cell));
+        self.seats.iter().step_by(16).take(4).for_each(|seat| lanes.prefetch(seat));
+    }
+
+    /// Lists where the cells of distinct seats are, giving one to each that has none.
+    #[inline]
+    pub fn place_all(&mut self, seats: &[usize], prior: Cell, places: &mut [u32]) -> Result<()> {
+        let mut find_all = |column: &Self| {
+            let mut all = true;
+            for (place, &seat) in places.iter_mut().zip(seats) {
+                let found = column.find(seat);
+                (all, *place) = (all & found.is_some(), found.unwrap_or(0) as u32);
+            }
+            all
+        };
+        if !find_all(self) {
+            // Only the last seat can turn the column sparse, which drops cells at the prior.
+            let last = seats.iter().max();
+            last.into_iter().chain(seats).try_for_each(|&seat| self.include(seat, prior))?;
+            find_all(self);
+        }
+        Ok(())
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = (usize, Cell)> {
         let seat = |i: usize| self.seats.get(i).map_or(i, |&seat| seat as usize);
         self.cells.iter().enumerate().map(move |(i, &cell)| (seat(i), cell))
@@ -51,7 +81,7 @@ impl Column {
 
     /// Gives a seat a cell if it has none, which may move the other cells.
     #[inline]
-    pub fn include(&mut self, seat: usize, prior: Cell) -> Result<()> {
+    fn include(&mut self, seat: usize, prior: Cell) -> Result<()> {
         if self.seats.is_empty() {
             return if seat < self.cells.len() { Ok(()) } else { self.extend_dense(seat, prior) };
         }
@@ -61,7 +91,7 @@ impl Column {
         self.seats.insert(at, seat as u32);
         self.cells.insert(at, prior);
         let span = self.seats[self.seats.len() - 1] as usize + 1;
-        if span <= DENSE_AT * self.seats.len() {
+        if is_dense(span, self.seats.len()) {
             let mut cells = vec_with_room(span, "weights")?;
             cells.resize(span, prior);
             self.entries().for_each(|(seat, cell)| cells[seat] = cell);
@@ -74,8 +104,8 @@ impl Column {
         // Counting only when the cells must move anyway keeps its cost in step with theirs.
         if seat >= self.cells.capacity() {
             let met = self.cells.iter().filter(|&&cell| cell != prior).count() + 1;
-            if seat >= 2 * DENSE_AT * met {
-                // Cells at the prior go, so the caller includes its seats in descending order.
+            // Only at half that share does it go sparse again, so that it does not go to and fro.
+            if !is_dense(seat + 1, 2 * met) {
                 let mut sparse = Self {
                     seats: vec_with_room(met, "weights")?,
                     cells: vec_with_room(met, "weights")?,

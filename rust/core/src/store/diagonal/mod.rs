@@ -55,7 +55,6 @@ pub(super) struct Scratch {
     sums: Vec<Cell>,
     steps: Vec<Step>,
     places: Vec<u32>,
-    descending: Vec<usize>,
 }
 
 /// Every exact margin and spread is this, from the intercept, over a row's terms in order.
@@ -128,8 +127,11 @@ impl Diagonal {
         let gauge = NarrowGauge::new(gauge);
         sums.clear();
         sums.extend_from_slice(&self.intercepts);
-        dispatch!(self.level, |_| {
-            for term in terms {
+        dispatch!(self.level, |lanes| {
+            for (i, term) in terms.iter().enumerate() {
+                if let Some(ahead) = terms.get(i + 2).and_then(|term| self.column(term)) {
+                    ahead.prefetch(lanes);
+                }
                 let Some((cells, seats)) = self.column(term).map(Column::parts) else { continue };
                 effort.bytes += size_of_val(cells) + size_of_val(seats);
                 let (term, change) = (*term, |cell: &Cell| [cell[0] - 0.0, cell[1] - variance]);
@@ -195,32 +197,28 @@ impl Diagonal {
         seats: &[usize],
         point: &mut Point,
         rule: impl Fn(usize, Moments) -> Step,
-        Scratch { sums, steps, places, descending }: &mut Scratch,
+        Scratch { sums, steps, places }: &mut Scratch,
         watch: &mut Watch,
     ) -> Result<()> {
         if seats.is_empty() {
             return Ok(());
         }
         let (terms, unmet) = (&mut point.diagonal.0, self.unmet());
-        descending.clear();
-        descending.extend_from_slice(seats);
-        descending.sort_unstable_by(|a, b| b.cmp(a));
         sums.clear();
         sums.extend(seats.iter().map(|&seat| self.intercepts[seat]));
         places.clear();
         reserve(places, terms.len() * seats.len(), "an update")?;
-        for term in terms.iter_mut() {
+        places.resize(terms.len() * seats.len(), 0);
+        for (term, places) in terms.iter_mut().zip(places.chunks_exact_mut(seats.len())) {
             if term.column == UNMET {
                 term.column = self.meet(term.feature)?;
             }
             let column = &mut self.columns[term.column as usize].1;
-            descending.iter().try_for_each(|&seat| column.include(seat, unmet))?;
-            for (sum, &seat) in sums.iter_mut().zip(seats) {
-                let place = column.find(seat).expect("the seat was just included");
-                let cell = column.parts().0[place];
+            column.place_all(seats, unmet, places)?;
+            for ((sum, &seat), &place) in sums.iter_mut().zip(seats).zip(&*places) {
+                let cell = column.parts().0[place as usize];
                 record(&mut self.journal, term.column, seat, cell)?;
                 *sum = add(*sum, term, cell);
-                places.push(place as u32);
             }
             watch.spend(40 * seats.len())?;
         }
@@ -316,9 +314,9 @@ impl Diagonal {
         };
         let unmet = self.unmet();
         let column = &mut self.columns[at as usize].1;
-        column.include(seat, unmet)?;
-        let place = column.find(seat).expect("the seat was just included");
-        column.cells_mut()[place] = cell;
+        let mut place = [0];
+        column.place_all(&[seat], unmet, &mut place)?;
+        column.cells_mut()[place[0] as usize] = cell;
         Ok(())
     }
 
@@ -330,7 +328,7 @@ impl Diagonal {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn record(journal: &mut Option<Journal>, column: u32, seat: usize, cell: Cell) -> Result<()> {
     if let Some(Journal { cells, .. }) = journal.as_mut().filter(|journal| seat < journal.seats) {
         let full = |_| out_of_memory::<Cell>(seat, "the record that undoes a batch");

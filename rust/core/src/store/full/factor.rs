@@ -97,8 +97,8 @@ impl<'a> Factor<'a> {
         z0 + dot(lanes, self.first, x)
     }
 
-    /// q, from f₀ and the row. Before each four columns `go_on` is given their number and the sum
-    /// so far, and may give up; after them, `found` is given their f.
+    /// q, from f₀ and the row. Now and then `go_on` is given the next group of four columns and
+    /// the sum so far, and may give up. `found` is given each group's f.
     #[inline(always)]
     pub(super) fn spread(
         &self,
@@ -110,22 +110,32 @@ impl<'a> Factor<'a> {
     ) -> Option<f64> {
         let first_term = self.head.intercept_variance * lead * lead;
         let (mut sum, mut tiles) = (Quad::ZERO, self.tiles);
-        for (group, &diagonal) in self.diagonal.iter().enumerate() {
+        // Two groups of columns at a time share the row's loads, and keep eight sums in flight.
+        for group in (0..x.len()).step_by(2) {
             if !go_on(group, first_term + sum.sum()) {
                 return None;
             }
-            let below = &x[group..];
-            let (column, rest) = tiles.split_at(below.len());
+            let below = &x[group + 1..];
+            let (left, rest) = tiles.split_at(below.len() + 1);
+            let (right, rest) = rest.split_at(below.len());
             tiles = rest;
-            let mut dots = [Quad::ZERO; 4];
-            for (tile, &x) in column.iter().zip(below) {
+            let mut dots = [[Quad::ZERO; 4]; 2];
+            for k in 0..4 {
+                dots[0][k] = lanes.mul(left[0][k], x[group]);
+            }
+            for ((left, right), &x) in left[1..].iter().zip(right).zip(below) {
                 for k in 0..4 {
-                    dots[k] = lanes.mul_add(tile[k], x, dots[k]);
+                    dots[0][k] = lanes.mul_add(left[k], x, dots[0][k]);
+                    dots[1][k] = lanes.mul_add(right[k], x, dots[1][k]);
                 }
             }
-            let f = lanes.sums(dots);
-            found(group, f);
-            sum = lanes.add(sum, lanes.mul(lanes.mul(diagonal, f), f));
+            for (half, dots) in dots.into_iter().enumerate() {
+                if let Some(&diagonal) = self.diagonal.get(group + half) {
+                    let f = lanes.sums(dots);
+                    found(group + half, f);
+                    sum = lanes.add(sum, lanes.mul(lanes.mul(diagonal, f), f));
+                }
+            }
         }
         Some(first_term + sum.sum())
     }
@@ -162,7 +172,7 @@ impl<'a> FactorMut<'a> {
         }
     }
 
-    /// Takes the step that `rule` gives for the row (`z0`, `x`). `scratch` holds 2g quads.
+    /// Takes the step that `rule` gives for the row (`z0`, `x`). `scratch` holds 3g quads.
     ///
     /// With h the curvature, vⱼ = Dⱼfⱼ and aⱼ = 1 + h·Σ_{m≥j} vₘfₘ, column j of L gains
     /// −h·fⱼ/aⱼ₊₁ times k = Σ_{m>j} vₘLₘ, and Dⱼ shrinks by aⱼ₊₁/aⱼ. At the end k is the old Pz.
@@ -176,27 +186,31 @@ impl<'a> FactorMut<'a> {
         scratch: &mut [Quad],
     ) {
         let groups = x.len();
-        let (fs, ks) = scratch[..2 * groups].split_at_mut(groups);
+        let (ks, columns) = scratch[..3 * groups].split_at_mut(groups);
+        let columns = columns.as_chunks_mut::<2>().0;
         let view = self.view();
         let margin = z0 * view.head.intercept + dot(lanes, view.weights, x);
         let lead = view.lead(lanes, z0, x);
-        let spread = view.spread(lanes, lead, x, |_, _| true, |group, f| fs[group] = f);
+        let spread = view.spread(lanes, lead, x, |_, _| true, |group, f| columns[group][0] = f);
         let Step { gain, curvature } = rule(Moments { margin, spread: spread.unwrap_or(0.0) });
 
-        let (mut a, mut tiles) = (1.0, &mut *self.tiles);
-        for group in (0..groups).rev() {
-            let (f, diagonal) = (fs[group], self.diagonal[group]);
-            let v = lanes.mul(diagonal, f);
-            let hf = lanes.mul(Quad::splat(curvature), f);
+        // All divisions come first, where they overlap, and turn each f into v and −h·f/a.
+        let mut a = 1.0;
+        for (column, diagonal) in columns.iter_mut().zip(&mut *self.diagonal).rev() {
+            let f = column[0];
+            let (v, hf) = (lanes.mul(*diagonal, f), lanes.mul(Quad::splat(curvature), f));
             let Quad([t0, t1, t2, t3]) = lanes.mul(hf, v);
             let (t23, t123) = (t2 + t3, t1 + (t2 + t3));
             let after = lanes.add(Quad::splat(a), Quad([t123, t23, t3, 0.0]));
             let here = lanes.add(Quad::splat(a), Quad([t0 + t123, t123, t23, t3]));
-            a = here.0[0];
-            self.diagonal[group] = lanes.mul(diagonal, lanes.div(after, here));
-            let pulls = lanes.div(hf, after).0.map(|pull| Quad::splat(-pull));
-            let vs = v.0.map(Quad::splat);
+            a += t0 + t123;
+            *diagonal = lanes.mul(*diagonal, lanes.div(after, here));
+            *column = [v, lanes.div(lanes.mul(Quad::splat(-1.0), hf), after)];
+        }
 
+        let mut tiles = &mut *self.tiles;
+        for (group, [vs, pulls]) in columns.iter().enumerate().rev() {
+            let (vs, pulls) = (vs.0.map(Quad::splat), pulls.0.map(Quad::splat));
             ks[group] = Quad::ZERO;
             let below = &mut ks[group..];
             let (rest, column) = tiles.split_at_mut(tiles.len() - below.len());
@@ -223,7 +237,7 @@ impl<'a> FactorMut<'a> {
     }
 
     /// P⁻¹ ← keep·P⁻¹ + (1−keep)·P₀⁻¹, and w ← w₀ + keep·P·(old P)⁻¹·(w − w₀), for keep > 0.
-    /// `scratch` holds 3g quads, and `pause` is called after each of d + 1 steps.
+    /// `scratch` holds 4g quads, and `pause` is called after each of d + 1 steps.
     ///
     /// That is P ← P/keep, followed by one observation of each weight at its prior mean, with
     /// 1−keep of its prior precision: so the ordinary step does it, and nothing is inverted.

@@ -6,7 +6,7 @@ mod narrow;
 
 use hashbrown::HashMap;
 
-use super::Point;
+use super::{Point, ROWS_IN_A_PASS};
 use crate::error::{out_of_memory, reserve};
 use crate::rule::{Gauge, Moments, Prior, Step};
 use crate::simd::{Lanes, Level, Quad, dispatch, flat_mut};
@@ -141,18 +141,16 @@ impl Full {
         bounds: &mut [f32],
         effort: &mut Effort,
     ) {
-        let each = bounds.len() / points.len();
-        let (fours, rest) = points.as_chunks::<4>();
-        let (four_bounds, rest_bounds) = bounds.split_at_mut(4 * each * fours.len());
-        for (four, bounds) in fours.iter().zip(four_bounds.chunks_mut(4 * each)) {
-            let rows = four.map(|point| &point.full.narrow);
-            dispatch!(self.level, |lanes| self.narrow.bound(lanes, rows, gauge, bounds));
+        if let Ok(points) = <[&Point; ROWS_IN_A_PASS]>::try_from(points) {
+            let rows = points.map(|point| &point.full.narrow);
+            effort.bytes += self.narrow.bytes_in_use();
+            return dispatch!(self.level, |lanes| self.narrow.bound(lanes, rows, gauge, bounds));
         }
-        for (point, bounds) in rest.iter().zip(rest_bounds.chunks_mut(each)) {
+        for (point, bounds) in points.iter().zip(bounds.chunks_mut(bounds.len() / points.len())) {
             let rows = [&point.full.narrow];
+            effort.bytes += self.narrow.bytes_in_use();
             dispatch!(self.level, |lanes| self.narrow.bound(lanes, rows, gauge, bounds));
         }
-        effort.bytes += (fours.len() + rest.len()) * self.narrow.bytes_in_use();
     }
 
     pub(super) fn grow(&mut self, count: usize, watch: &mut Watch) -> Result<()> {
@@ -228,7 +226,7 @@ impl Full {
         Scratch(scratch): &mut Scratch,
         watch: &mut Watch,
     ) -> Result<()> {
-        scratch.resize(2 * self.groups, Quad::ZERO);
+        scratch.resize(3 * self.groups, Quad::ZERO);
         for (i, &seat) in seats.iter().enumerate() {
             self.record(seat)?;
             dispatch!(self.level, |lanes| {
@@ -245,7 +243,7 @@ impl Full {
 
     pub(super) fn decay(&mut self, keep: f64, watch: &mut Watch) -> Result<()> {
         let (mut scratch, d, prior) =
-            (vec![Quad::ZERO; 3 * self.groups], self.features, self.prior);
+            (vec![Quad::ZERO; 4 * self.groups], self.features, self.prior);
         for seat in 0..self.runs.len() {
             if self.runs[seat].is_empty() {
                 continue;
