@@ -91,7 +91,7 @@ def test_pruned_slates_equal_unpruned_ones_for_every_d_to_70(kind, level):
 @settings(max_examples=60)
 @given(
     seed=st.integers(0, 2**32),
-    d=st.integers(1, 9),
+    d=st.integers(1, 9) | st.integers(29, 50),
     level=st.sampled_from(LEVELS),
     covariance=st.sampled_from(["full", "diagonal"]),
     magnitudes=st.lists(st.sampled_from([1e-200, 1e-25, 1e-6, 1, 1e5, 1e18, 1e29]), min_size=1),
@@ -111,7 +111,7 @@ def test_bounds_hold_at_any_magnitude(seed, d, level, magnitudes, keep, **option
 
 
 @pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.parametrize("d", [1, 6, 17])
+@pytest.mark.parametrize("d", [1, 6, 17, 37])
 def test_bounds_that_tighten_with_age_hold_through_decay_and_reload(d, level):
     rng = np.random.default_rng(d)
     learner = Learner(40, d, size=3)
@@ -125,6 +125,27 @@ def test_bounds_that_tighten_with_age_hold_through_decay_and_reload(d, level):
         X = np.vstack([rows(rng, 4, d) @ mixing, rows(rng, 4, d) * 3])
         check(learner, rng, X)
         check(Learner.from_bytes(learner.to_bytes()), rng, X)
+
+
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("d", [29, 32, 45, 64, 70, 130])
+def test_narrow_factors_spare_reading_and_change_no_slate(d, level):
+    rng = np.random.default_rng(d)
+    learner = Learner(60, d, size=3, exploration=2.0)
+    learner._use_simd(level)
+    X = rows(rng, 700, 6) @ rng.normal(size=(6, d)) + rows(rng, 700, d) / 10
+    learner.update_full(X[:300], rng.random((300, 60)) < 0.1)
+
+    def bytes_read():
+        return sum(learner._effort(x)[2] for x in X[300:303])
+
+    before = bytes_read()
+    learner.select_many(X)
+    assert bytes_read() < 0.7 * before
+    for change in (lambda: train(learner, rng, X[300:]), lambda: learner.decay(0.05)):
+        learner.select_many(X)
+        change()
+        check(learner, rng, X[:6])
 
 
 @pytest.mark.parametrize("kind", ["full", "diagonal"])

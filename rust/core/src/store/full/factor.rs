@@ -86,6 +86,13 @@ impl<'a> Factor<'a> {
         self.tiles[locate(self.weights.len(), i, j)][j % 4].0[i % 4]
     }
 
+    /// L's column for feature j, from the quad that holds its diagonal down.
+    #[inline(always)]
+    pub(super) fn column(&self, j: usize) -> impl Iterator<Item = Quad> {
+        let groups = self.weights.len();
+        self.tiles[locate(groups, j, j)..][..groups - j / 4].iter().map(move |tile| tile[j % 4])
+    }
+
     #[inline(always)]
     pub(super) fn margin(&self, lanes: impl Lanes, x: &[Quad]) -> f64 {
         self.head.intercept + dot(lanes, self.weights, x)

@@ -3,6 +3,7 @@
 mod ceiling;
 pub(crate) mod factor;
 mod narrow;
+mod sketch;
 
 use hashbrown::HashMap;
 
@@ -13,6 +14,7 @@ use crate::simd::{Lanes, Level, Quad, dispatch, flat_mut};
 use crate::{Effort, Result, Watch, vec_with_room};
 use factor::{Factor, FactorMut};
 use narrow::{Narrow, NarrowRow};
+use sketch::Sketch;
 
 /// A smaller `keep` is applied in parts: one decay loses about −log₁₀ √keep digits.
 const LEAST_KEEP: f64 = 1e-8;
@@ -26,6 +28,7 @@ pub(crate) struct Full {
     prior: Prior,
     /// By seat. A vacant seat's is empty.
     runs: Vec<Run>,
+    sketches: Vec<Sketch>,
     narrow: Narrow,
     journal: Option<Journal>,
 }
@@ -51,7 +54,16 @@ impl Full {
     pub(super) fn new(features: usize, prior: Prior, level: Level) -> Self {
         let groups = features.div_ceil(4);
         let narrow = Narrow::new(groups);
-        Self { level, features, groups, prior, runs: Vec::new(), narrow, journal: None }
+        Self {
+            level,
+            features,
+            groups,
+            prior,
+            runs: Vec::new(),
+            sketches: Vec::new(),
+            narrow,
+            journal: None,
+        }
     }
 
     #[inline(always)]
@@ -96,18 +108,32 @@ impl Full {
         needed: impl FnOnce(f64) -> f64,
         effort: &mut Effort,
     ) -> Option<Moments> {
-        let Prepared { x, tails, .. } = &point.full;
+        let (Prepared { x, tails, narrow }, sketch) = (&point.full, &self.sketches[seat]);
         let mut skipped = 0;
-        let moments = dispatch!(self.level, |lanes| {
+        let moments = dispatch!(self.level, |lanes| 'kernel: {
             let factor = self.factor(seat);
             let (margin, lead) = (factor.margin(lanes, x), factor.lead(lanes, 1.0, x));
             let (needed, ceiling) = (needed(margin), factor.head.ceiling);
+            let first_term = factor.head.intercept_variance * lead * lead;
+            if first_term < needed
+                && let Some(rest) = sketch.bound(lanes, narrow)
+            {
+                effort.bytes += sketch.nbytes();
+                if first_term + rest < needed {
+                    skipped = x.len();
+                    break 'kernel None;
+                }
+            }
             let go_on = |group: usize, sum: f64| {
                 let hopeless = sum + ceiling * tails[group] < needed;
                 skipped = if hopeless { x.len() - group } else { 0 };
                 !hopeless
             };
-            factor.spread(lanes, lead, x, go_on, |_, _| ()).map(|spread| Moments { margin, spread })
+            let spread = factor.spread(lanes, lead, x, go_on, |_, _| ());
+            if skipped < x.len() && spread.is_none_or(|spread| spread < needed) {
+                sketch.note_loss(lanes, &factor);
+            }
+            spread.map(|spread| Moments { margin, spread })
         });
         effort.count(moments.is_some(), 32 * factor::quads(x.len()) - 64 * skipped * (skipped + 1));
         moments
@@ -161,11 +187,13 @@ impl Full {
             std::hint::black_box(vec_with_room::<Quad>(count * quads, "covariances")?);
         }
         reserve(&mut self.runs, count, "labels")?;
+        reserve(&mut self.sketches, count, "labels")?;
         self.narrow.reserve(self.runs.len() + count)?;
         for _ in 0..count {
             let mut run = vec_with_room(quads, "a label's covariance")?;
             run.resize(quads, Quad::ZERO);
             self.runs.push(run.into_boxed_slice());
+            self.sketches.push(Sketch::default());
             self.narrow.resize(self.runs.len());
             self.start_over(self.runs.len() - 1);
             watch.spend(self.label_work())?;
@@ -196,21 +224,26 @@ impl Full {
         Ok(())
     }
 
+    /// Brings a seat's narrow copies in line with a state that has changed in any way.
     fn copy_narrow(&mut self, seat: usize) {
+        self.sketches[seat].clear();
         let factor = Factor::new(&self.runs[seat], self.groups);
         dispatch!(self.level, |lanes| self.narrow.set(lanes, seat, &factor));
     }
 
     pub(super) fn truncate(&mut self, seats: usize) {
         self.runs.truncate(seats);
+        self.sketches.truncate(seats);
         self.narrow.resize(seats);
     }
 
     pub(super) fn vacate(&mut self, seat: usize) {
-        self.runs[seat] = Run::default();
+        (self.runs[seat], self.sketches[seat]) = Default::default();
     }
 
     pub(super) fn close_ranks(&mut self, moves: &[Option<u32>]) {
+        let mut kept = moves.iter();
+        self.sketches.retain(|_| kept.next().is_some_and(Option::is_some));
         self.runs.retain(|run| !run.is_empty());
         self.narrow.resize(self.runs.len());
         let first_moved = moves.iter().position(Option::is_none).unwrap_or(moves.len());
@@ -229,6 +262,7 @@ impl Full {
         scratch.resize(3 * self.groups, Quad::ZERO);
         for (i, &seat) in seats.iter().enumerate() {
             self.record(seat)?;
+            self.sketches[seat].note_step();
             dispatch!(self.level, |lanes| {
                 let mut factor = FactorMut::new(&mut self.runs[seat], self.groups);
                 factor.step(lanes, 1.0, &point.full.x, |moments| rule(i, moments), scratch);
@@ -304,7 +338,9 @@ impl Full {
     }
 
     pub(super) fn nbytes(&self) -> usize {
-        let runs: usize = self.runs.iter().map(|run| size_of_val(&**run)).sum();
-        runs + self.runs.capacity() * size_of::<Run>() + self.narrow.bytes_in_use()
+        self.runs.iter().map(|run| size_of_val(&**run)).sum::<usize>()
+            + self.sketches.iter().map(Sketch::nbytes).sum::<usize>()
+            + self.runs.capacity() * (size_of::<Run>() + size_of::<Sketch>())
+            + self.narrow.bytes_in_use()
     }
 }

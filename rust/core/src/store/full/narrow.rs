@@ -11,6 +11,14 @@ use crate::simd::{Lanes, Pairs, Quad, dot};
 use crate::store::bound::{LANES, NarrowGauge, TINY, narrow};
 
 const LENGTH: f64 = 32_000.0;
+/// Turns a dot product of two narrowed vectors into their cosine.
+pub(super) const UNIT: f32 = (1.0 / (LENGTH * LENGTH)) as f32;
+
+/// The most that such a cosine is off by, for vectors of this many pairs.
+#[inline(always)]
+pub(super) fn error(pairs: usize) -> f32 {
+    (1.01 * (2.0 * pairs as f64).sqrt() / LENGTH + 1e-6) as f32
+}
 
 /// Two features of eight labels: one cache line.
 #[derive(Clone, Copy, Default)]
@@ -40,13 +48,13 @@ pub(super) struct Narrow {
 /// A row, narrowed in the same way.
 #[derive(Default)]
 pub(super) struct NarrowRow {
-    pairs: Vec<[i16; 2]>,
-    norm: f32,
+    pub pairs: Vec<[i16; 2]>,
+    pub norm: f32,
 }
 
 /// At least the norm of a vector, and the factor that takes that to [`LENGTH`].
 #[inline(always)]
-fn measure(squared_norm: f64) -> (f32, Quad) {
+pub(super) fn measure(squared_norm: f64) -> (f32, Quad) {
     // A norm whose square has overflowed is infinite, and bounds nothing.
     let norm = squared_norm.sqrt().max(TINY);
     (norm as f32, Quad::splat(LENGTH / norm))
@@ -54,7 +62,7 @@ fn measure(squared_norm: f64) -> (f32, Quad) {
 
 /// Adding 1.5·2⁵² leaves the nearest integer in the low bits.
 #[inline(always)]
-fn round(lanes: impl Lanes, values: Quad, scale: Quad) -> [[i16; 2]; 2] {
+pub(super) fn round(lanes: impl Lanes, values: Quad, scale: Quad) -> [[i16; 2]; 2] {
     let shifted = lanes.mul_add(values, scale, Quad::splat(6_755_399_441_055_744.0));
     let [a, b, c, d] = shifted.0.map(|value| value.to_bits() as i16);
     [[a, b], [c, d]]
@@ -115,8 +123,7 @@ impl Narrow {
         bounds: &mut [f32],
     ) {
         let (gauge, bounds) = (NarrowGauge::new(gauge), bounds.as_chunks_mut::<LANES>().0);
-        let unit = (LENGTH * LENGTH).recip() as f32;
-        let error = (1.01 * (2.0 * self.pairs as f64).sqrt() / LENGTH + 1e-6) as f32;
+        let error = error(self.pairs);
         let pairs = rows.map(|row| &row.pairs[..self.pairs]);
         for (panel, heads) in self.heads.iter().enumerate() {
             let mut dots = [[[0; LANES]; 2]; N];
@@ -132,10 +139,10 @@ impl Narrow {
                 for i in 0..LANES {
                     let (intercept, reach) = (heads.intercept[i], heads.weights_norm[i] * norm);
                     let slack = reach * error + 1e-6 * intercept.abs();
-                    let margin = intercept + reach * (weights[i] as f32 * unit) + slack;
+                    let margin = intercept + reach * (weights[i] as f32 * UNIT) + slack;
                     let reach = heads.first_norm[i] * norm;
                     let lead =
-                        (1.0 + reach * (first[i] as f32 * unit)).abs() + reach * error + 1e-6;
+                        (1.0 + reach * (first[i] as f32 * UNIT)).abs() + reach * error + 1e-6;
                     let rest = heads.ceiling[i] * norm * norm + (TINY * TINY) as f32;
                     let spread = heads.intercept_variance[i] * lead * lead + rest;
                     found[i] = gauge.bound(margin, spread, out[i]);
