@@ -5,7 +5,7 @@ SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find rust python -type f
 	\( -name '*.rs' -o -name '*.toml' -o -name '*.py' -o -name '*.pyi' \))
 export PYO3_PYTHON := $(BIN)/python
 
-.PHONY: test lint bench
+.PHONY: test lint bench kernels
 
 test: .venv/installed
 	cargo test --workspace --exclude shortlist-bindings
@@ -23,10 +23,13 @@ lint: .venv/installed
 bench: .venv/installed .venv/bench
 	$(BIN)/python -m benchmarks $(ONLY)
 
+kernels:
+	cargo bench --package shortlist-core --bench kernels
+
 .venv/tools: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --upgrade 'pip>=25.1'
-	$(BIN)/python -m pip install --quiet --group test --group lint
+	$(BIN)/python -m pip install --quiet --group test --group lint --group package
 	touch $@
 
 .venv/bench: .venv/tools

@@ -1,0 +1,120 @@
+"""shortlist against NumPy LinUCB, its diagonal form and Vowpal Wabbit, on the same rows.
+
+Set SHORTLIST_PLOT to a file name to draw the ratios.
+"""
+
+import math
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+import shortlist
+from shortlist import Learner
+
+from ._common import STREAMS, stream, table
+from ._play import Run, best_of_three, load_peers, play, play_peer, world
+
+PEERS = ["NumpyLinUCB", "NumpyDiagonal", "VowpalWabbit"]
+# A peer's round does not get slower with age, so a slow one is stopped after this many seconds.
+PATIENCE = {"NumpyLinUCB": math.inf, "NumpyDiagonal": 5.0, "VowpalWabbit": 3.0}
+
+
+@dataclass(frozen=True)
+class Work:
+    name: str
+    X: Any
+    Y: Any
+    size: int
+    targets: dict[str, float]
+    paper: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.X, np.ndarray)
+
+    def ours(self) -> Run:
+        build = partial(Learner.paper, **self.paper) if self.paper else Learner
+        learner = build(self.Y.shape[1], self.X.shape[1], size=self.size)
+        if not self.is_sparse:
+            return play(learner, self.X, self.Y)
+        report = shortlist.simulate(learner, self.X, self.Y, progress=False)
+        return Run(1e6 * report.seconds / report.rounds, report.precision, report.rounds)
+
+    def theirs(self, peers: ModuleType) -> Iterator[tuple[str, Callable[[], Run]]]:
+        """Peers are given rows that are already scaled, and in the form that each prefers."""
+        scaled = peers.scaled(self.X.to_scipy() if self.is_sparse else self.X)
+        dense, sparse = [] if self.is_sparse else list(scaled), peers.sparse_rows(scaled)
+
+        def run(name: str) -> Run:
+            peer = getattr(peers, name)(self.Y.shape[1], self.X.shape[1])
+            rows = dense if name == "NumpyLinUCB" else sparse
+            return play_peer(peer, rows, self.Y, self.size, PATIENCE[name])
+
+        # Full inverses for the sparse streams would take gigabytes.
+        return ((name, partial(run, name)) for name in PEERS[self.is_sparse :])
+
+
+def real(name: str, **targets: float) -> Iterator[Work]:
+    if data := stream(name):
+        order = np.random.default_rng(1).permutation(len(data.Y))
+        yield Work(
+            f"{name}, S {STREAMS[name]}", data.X[order], data.Y[order], STREAMS[name], targets
+        )
+
+
+def works() -> Iterator[Work]:
+    yield from real("yeast", NumpyLinUCB=4)
+    yield from real("mediamill_2000", NumpyLinUCB=4)
+    for labels, d, size, target in (20, 15, 3, 7), (1000, 64, 10, 18), (10_000, 32, 10, 30):
+        yield Work(
+            f"K {labels:,}, d {d}, S {size}", *world(labels, d), size, {"NumpyLinUCB": target}
+        )
+    paper = {"alpha": 0.25, "project": "shown", "scaling": "unit"}
+    yield Work("paper's rule, K 1,000, d 64, S 10", *world(1000, 64), 10, {"NumpyLinUCB": 5}, paper)
+    for name, target in ("bibtex", 3), ("delicious", 3), ("goemotions", 15):
+        yield from real(name, NumpyDiagonal=target, VowpalWabbit=10)
+
+
+def cell(ours: Run, theirs: Run | None, target: float | None) -> str:
+    if theirs is None:
+        return ""
+    ratio = f"{theirs.microseconds / ours.microseconds:,.1f}×"
+    ratio = f"**{ratio}** (target {target:g})" if target else ratio
+    return f"{ratio}; {theirs.precision:.3f}{'†' if theirs.rounds < ours.rounds else ''}"
+
+
+def draw(results: dict[str, dict[str, Run]], path: str) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(8, 4), layout="constrained")
+    axes = figure.subplots()
+    for name, marker in zip(["shortlist", *PEERS], "os^D", strict=True):
+        times = [runs[name].microseconds if name in runs else math.nan for runs in results.values()]
+        axes.scatter(times, list(results), marker=marker, label=name, zorder=2)
+    axes.set(xscale="log", xlabel="microseconds a round (less is better)")
+    axes.invert_yaxis()
+    axes.grid(alpha=0.3)
+    figure.legend(loc="outside upper center", ncols=4, frameon=False)
+    figure.savefig(path, dpi=100)
+
+
+def main() -> None:
+    peers, results = load_peers(), {}
+
+    def race(work: Work) -> list[str]:
+        runs = best_of_three({"shortlist": work.ours, **dict(work.theirs(peers) if peers else ())})
+        results[work.name], ours = runs, runs["shortlist"]
+        against = (cell(ours, runs.get(name), work.targets.get(name)) for name in PEERS)
+        return [work.name, f"{ours.microseconds:.1f} µs; {ours.precision:.3f}", *against]
+
+    table(["work", "shortlist: a round; precision", *PEERS], map(race, list(works())))
+    print(
+        "For a peer: how many times as long a round takes; its precision († over its first rounds)."
+    )
+    if path := os.environ.get("SHORTLIST_PLOT"):
+        draw(results, path)
