@@ -136,26 +136,26 @@ def _print_facts(path: str, facts: dict[str, Any]) -> None:
 
 def _print_labels(groups: dict[str, list[dict[str, Any]]]) -> None:
     weighted = any(entry["weights"] for entries in groups.values() for entry in entries)
+    headings = ["shows", "clicks", "rate", "strongest weights" if weighted else ""]
     for group, entries in groups.items():
-        rows = [
-            [group.replace("_", " "), "shows", "clicks", "rate", "strongest weights" * weighted]
-        ]
-        for entry in entries:
-            shows, clicks = entry["shows"], entry["clicks"]
-            weights = ", ".join(
-                f"{shortened(each['feature'], 28)} {each['weight']:+.2f}"
-                for each in entry["weights"] or []
-            )
-            rate = f"{clicks / shows:.3f}" if shows else "-"
-            rows.append(
-                [shortened(entry["label"], 40), f"{shows:,}", _amount(clicks), rate, weights]
-            )
         if entries:
             say()
-            table(rows, left=(0, 4))
+            rows = [row for entry in entries for row in _rows(entry)]
+            table([[group.replace("_", " "), *headings], *rows], left=(0, 4))
     if weighted:
         say()
         say("Weights apply to scaled features. A positive one makes a click likelier.")
+
+
+def _rows(entry: dict[str, Any]) -> list[list[str]]:
+    """A label's row, and one more for each weight after the first."""
+    shows, clicks = entry["shows"], entry["clicks"]
+    rate = f"{clicks / shows:.3f}" if shows else "-"
+    first, *others = [
+        f"{each['weight']:+.2f} {shortened(each['feature'], 40)}" for each in entry["weights"] or []
+    ] or [""]
+    counts = [shortened(entry["label"], 40), f"{shows:,}", _amount(clicks), rate]
+    return [[*counts, first], *(["", "", "", "", weight] for weight in others)]
 
 
 def _amount(clicks: float) -> str:

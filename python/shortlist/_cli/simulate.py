@@ -20,16 +20,20 @@ from ._parser import Subparsers, add_command, natural, positive
 from ._results import print_json, print_table
 from ._trials import SWEEPABLE, Plan, Trials
 
+_DESCRIPTION = """\
+Replay fully labelled rows, telling the learner only about the labels that it
+shows. Without --size or --miss-cost, the size is the mean number of labels in a
+row, rounded up.
+"""
+
 _EXAMPLES = """
-shortlist simulate                               a built-in synthetic world
-shortlist simulate yeast.arff --size 3           rank three labels for each row
+shortlist simulate                        a built-in synthetic world
+shortlist simulate yeast.arff --size 3    rank three labels for each row
 shortlist simulate visits.csv --tags read --ignore id --save visits.model
-shortlist simulate songs.csv --labels last:6 --compare --repeats 10 --html report.html
+shortlist simulate songs.csv --labels last:6 --compare --html report.html
+shortlist simulate yeast.arff --exploration 0 0.35 0.7 1.4 --repeats 10
 shortlist simulate yeast.arff --miss-cost 0.3 0.5 0.7 0.9 --plot costs.png
 shortlist simulate yeast.arff --rule paper --alpha 0.25 --json
-
-Without --size or --miss-cost, the size is the mean number of labels in a row,
-rounded up.
 """
 
 _READING = {
@@ -45,6 +49,7 @@ def add_parser(subparsers: Subparsers) -> None:
     summary = "replay fully labelled rows, revealing only the labels shown"
     parser = add_command(subparsers, "simulate", summary, _EXAMPLES)
     parser.usage = "%(prog)s [FILE] [--size S | --miss-cost A] [options]"
+    parser.description = _DESCRIPTION
     formats = "ARFF, LIBSVM, CSV, TSV, JSON Lines or .npz, which may be compressed"
     parser.add_argument("file", nargs="?", metavar="FILE", help=formats)
 
@@ -77,6 +82,8 @@ def run(args: argparse.Namespace) -> int:
         plan = replace(plan, options={**plan.options, "size": _usual_size(data)})
     if plan.options.get("size", 0) >= data.Y.shape[1]:
         warn(f"a slate of {plan.options['size']} holds every label, so only its order is learned")
+    if args.rule == "paper" and args.alpha is None:
+        note("the paper's proven width learns very slowly: try --alpha 0.25")
 
     trials = Trials(plan, data, keep=args.save is not None)
     series = trials.run()

@@ -29,8 +29,8 @@ class _NotebookFigure(Figure):
 
 def draw(study: Study) -> Figure:
     lines = [Line2D([], [], label=series.name, **style) for series, style in styled(study)]
-    columns = min(len(lines), 5 if len(study.swept) < 2 else 3)
-    height = 6.6 + 0.25 * (len(lines) // columns)
+    columns = min(len(lines), 6 if len(study.swept) < 2 else 3)
+    height = 6.85 + 0.25 * ((len(lines) - 1) // columns)
     figure = _NotebookFigure(figsize=(12, height), layout="constrained")
     figure.get_layout_engine().set(w_pad=0.12, h_pad=0.08)  # type: ignore[union-attr, call-arg]
     for at, panel in enumerate(panels(study), 1):

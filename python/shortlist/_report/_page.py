@@ -111,9 +111,10 @@ def _labels(study: Study) -> str:
         [labels[at], f"{shown:{form}}", f"{hits:{form}}", f"{hits / shown:.3f}" if shown else "-"]
         for at, shown, hits in zip(order, shows, clicks, strict=True)
     ]
-    which = "All" if len(labels) <= _MOST_LABELS else f"The {len(rows):,} most shown of"
-    mean = ", as means over the shuffles" if repeats > 1 else ""
-    return (
-        f"<h2>Labels</h2>\n<p>{which} {len(labels):,} ({_text(study.series[0].name)}){mean}.</p>\n"
-        + _table([["label", "shows", "clicks", "click rate"], *rows], "scroll long")
-    )
+    caption = "Most shown first" + (f", with {study.series[0].name}" if study.swept else "")
+    if len(labels) > len(rows):
+        caption += f". These are the first {len(rows):,} of {len(labels):,}"
+    if repeats > 1:
+        caption += ". Counts are means over the shuffles"
+    table = _table([["label", "shows", "clicks", "click rate"], *rows], "scroll long")
+    return f"<h2>Labels</h2>\n<p>{_text(caption)}.</p>\n{table}"

@@ -31,7 +31,9 @@ def panels(study: Study) -> list[Panel]:
     """Always six. Loss and recall give way to regret and to a sweep."""
     first: list[Panel] = [sweep] if study.swept else []
     known = [] if study.first.regret is None else ["regret"]
-    names = ["precision", *known, "loss", "recall"][: 3 - len(first)]
+    # Losses under different costs cannot be compared.
+    loss = [] if "miss_cost" in study.swept else ["loss"]
+    names = ["precision", *known, *loss, "recall"][: 3 - len(first)]
     curves = [partial(_over_time, name=name) for name in [*names, "mean_size"]]
     return [*first, *curves, _calibration, shows_and_clicks]
 
@@ -59,12 +61,18 @@ def _over_time(axes: Axes, study: Study, name: str) -> None:
             spread = np.sqrt(ratio(np.nansum((runs - mean) ** 2, axis=0), counts - 1))
             band = {"color": style["color"], "alpha": 0.15, "linewidth": 0}
             axes.fill_between(rounds, mean - spread, mean + spread, **band)
+    axes.set(title=_TITLES[name], xlabel="round", xlim=(0, study.first.rounds or 1))
     top = max(axes.dataLim.y1, 0) * 1.08 or 1
-    top = min(top, 1.02) if name in ("precision", "recall") else top
-    axes.set(title=_TITLES[name], xlabel="round", xlim=(0, study.first.rounds or 1), ylim=(0, top))
+    if name == "loss":
+        # Much of a loss may be beyond any slate's reach, so 0 is no landmark.
+        axes.set_ylim(bottom=max(axes.get_ylim()[0], 0))
+    else:
+        axes.set_ylim(0, min(top, 1.02) if name in ("precision", "recall") else top)
+    if name == "mean_size":
+        axes.yaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    if top >= 1000:
+    if top >= 1000 and name != "loss":
         axes.yaxis.set_major_formatter(EngFormatter(sep=""))
 
 

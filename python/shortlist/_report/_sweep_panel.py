@@ -36,7 +36,8 @@ def _precision_against_recall(axes: Axes, study: Study) -> None:
                 axes.plot(*place, "o", color=colours[id(series)], zorder=4)
             if at == 0:
                 text = f"{series.setting['miss_cost']:g}"
-                axes.annotate(text, place, (5, 5), textcoords="offset points", fontsize=9)
+                paper = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1}
+                axes.annotate(text, place, (6, 6), textcoords="offset points", size=9, bbox=paper)
     axes.margins(0.12)
     axes.set_xlim(left=max(axes.get_xlim()[0], 0))
     axes.set(title="Precision against recall, by miss_cost", xlabel="recall", ylabel="precision")
