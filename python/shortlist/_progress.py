@@ -1,5 +1,6 @@
 """A progress bar on standard error, which costs nothing until it is drawn."""
 
+import os
 import sys
 import time
 from typing import Any, Self
@@ -13,6 +14,14 @@ def on_terminal() -> bool:
         return sys.stderr.isatty()
     except (AttributeError, ValueError):
         return False
+
+
+def _columns() -> int:
+    """The bar leaves room for the echo of Ctrl-C, which would push it off the line to be wiped."""
+    try:
+        return min(os.get_terminal_size(sys.stderr.fileno()).columns or 80, 100) - 4
+    except (AttributeError, OSError, ValueError):
+        return 76
 
 
 class Bar:
@@ -39,7 +48,7 @@ class Bar:
                 unit=self._unit,
                 unit_scale=True,
                 leave=False,
-                dynamic_ncols=True,
+                ncols=_columns(),
                 miniters=1,
             )
 

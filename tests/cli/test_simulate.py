@@ -71,6 +71,11 @@ def test_flags_are_the_options_of_the_same_name(command, flags, same):
     assert command(f"simulate --json {flags} data.npz").json["precision"] == precision(**same)
 
 
+def test_the_same_command_prints_the_same_table(command):
+    line = "simulate data.npz --explore sample --compare"
+    assert command(line) == command(line) != command(f"{line} --seed 1")
+
+
 def test_repeats_give_the_mean_and_spread_of_every_rival(command):
     line = "simulate data.npz --size 2 --compare --repeats 3 --seed 5"
     got, table = command(f"{line} --json").json, rows(command(line).out)

@@ -100,7 +100,7 @@ def build_learner(labels: int | Ids, features: Features, options: Mapping[str, A
             return Learner.paper(labels, features, **{"scaling": "unit", **keywords})
         return Learner(labels, features, **keywords)
     except ValueError as error:
-        # A name with no underscore is also a plain word, unless the user gave that option.
-        names = "|".join(name for name in _NAMES if "_" in name or name in {*keywords, "size"})
+        # Most names with no underscore are plain words, except as a message's subject.
+        names = "|".join(name if "_" in name or name == "size" else f"^{name}" for name in _NAMES)
         spelt = re.sub(rf"(?<![\w'\"])({names})(?![\w=])", lambda m: flag_of(m[1]), str(error))
         raise ValueError(spelt) from None

@@ -67,6 +67,7 @@ class Trials:
         baselines = plan.compare or len(costs) == 1
         series = []
         with Bar(runs * self._data.X.shape[0], always=on_terminal()) as bar:
+            bar(0)
             for cost in costs:
                 learners = [
                     self._series("learner", cost | each, bar, baselines=baselines and at == 0)

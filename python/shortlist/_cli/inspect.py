@@ -118,13 +118,14 @@ def _print_facts(path: str, facts: dict[str, Any]) -> None:
         if value is not None
     ]
     rate = f", a rate of {facts['clicks'] / facts['shows']:.3f}" if facts["shows"] else ""
+    disk = f", {_bytes(facts['file_bytes'])} on disk" if facts["file_bytes"] else ""
     lines = {
         "rule": facts["rule"],
         "rounds": f"{facts['rounds']:,}",
         "labels": f"{facts['labels']:,}, of which {facts['never_shown']:,} were never shown",
         "features": f"{facts['features']:,}, {facts['feature_kind']}",
         "clicks": f"{_amount(facts['clicks'])} in {counted(facts['shows'], 'show')}{rate}",
-        "size": f"{_bytes(facts['nbytes'])} in memory, {_bytes(facts['file_bytes'])} on disk",
+        "size": f"{_bytes(facts['nbytes'])} in memory{disk}",
     }
     say(path, bold=True)
     for name, line in lines.items():
@@ -154,7 +155,7 @@ def _rows(entry: dict[str, Any]) -> list[list[str]]:
     first, *others = [
         f"{each['weight']:+.2f} {shortened(each['feature'], 40)}" for each in entry["weights"] or []
     ] or [""]
-    counts = [shortened(entry["label"], 40), f"{shows:,}", _amount(clicks), rate]
+    counts = [shortened(entry["label"], 32), f"{shows:,}", _amount(clicks), rate]
     return [[*counts, first], *(["", "", "", "", weight] for weight in others)]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._files import replacing
 from .._report._extra import require_matplotlib
-from .._report._study import Series, Study
+from .._report._study import Study
 from ..datasets import Dataset, SparseMatrix, load, synthetic
 from ..datasets._messages import counted
 from ._console import note, warn
@@ -88,7 +88,7 @@ def run(args: argparse.Namespace) -> int:
     trials = Trials(plan, data, keep=args.save is not None)
     series = trials.run()
     title = "A synthetic world" if args.file is None else os.path.basename(args.file)
-    study = Study(title, _facts(plan, data, series), series)
+    study = Study(title, _facts(plan, data), series)
     if not all(report.mean_size for each in study.learners for report in each.reports):
         warn("some runs showed no label at all: raise --miss-cost, or give --min-size 1")
     # Neither a closed pipe nor a full disk loses the other's part of a long run.
@@ -160,7 +160,7 @@ def _usual_size(data: Dataset) -> int:
     return max(math.ceil(np.count_nonzero(values) / max(data.Y.shape[0], 1)), 1)
 
 
-def _facts(plan: Plan, data: Dataset, series: list[Series]) -> list[str]:
+def _facts(plan: Plan, data: Dataset) -> list[str]:
     (rows, features), labels = data.X.shape, data.Y.shape[1]
     shape = f"{counted(rows, 'row')}, {counted(features, 'feature')}, {counted(labels, 'label')}"
     options = dict(plan.options)
@@ -171,8 +171,7 @@ def _facts(plan: Plan, data: Dataset, series: list[Series]) -> list[str]:
         f"{name} {'/'.join(f'{each:g}' for each in value) if name in SWEEPABLE else value}"
         for name, value in options.items()
     )
-    speed = rows / max(series[0].summary()["seconds"], 1e-9)
-    return [shape, f"{rule} with {given}, at {float(f'{speed:.2g}'):,.0f} rounds a second"]
+    return [shape, f"{rule} with {given}"]
 
 
 def _draw(args: argparse.Namespace, study: Study) -> None:

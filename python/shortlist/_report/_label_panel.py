@@ -40,7 +40,7 @@ def shows_and_clicks(axes: Axes, study: Study) -> None:
     else:
         _by_rank(axes, shows, clicks)
         leaders = "\n".join(f"{rank}. {name}" for rank, name in enumerate(names[:3], 1))
-        corner = {"transform": axes.transAxes, "va": "top", "fontsize": 8}
+        corner: dict[str, Any] = {"transform": axes.transAxes, "va": "top", "fontsize": 8}
         axes.text(0.02, 0.99, leaders, **corner, **as_text()).set_in_layout(False)
         axes.legend(loc="upper right", fontsize=9, frameon=False, borderaxespad=0)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))

@@ -27,7 +27,7 @@ def _precision_against_recall(axes: Axes, study: Study) -> None:
         # A slate that is always empty has no precision.
         points = [(each, summary) for each in members if (summary := each.summary())["mean_size"]]
         places = [(summary["recall"], summary["precision"]) for _, summary in points]
-        style = BY_KIND[kind] | {"linewidth": 1.3, "marker": "."}
+        style: dict[str, Any] = BY_KIND[kind] | {"linewidth": 1.3, "marker": "."}
         named = kind != "learner" or at == 0
         if places:
             axes.plot(*zip(*places, strict=True), label=members[0].kind_name * named, **style)
