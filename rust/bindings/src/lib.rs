@@ -6,6 +6,7 @@
 mod convert;
 mod errors;
 mod learner;
+mod ledger;
 mod lock;
 mod readers;
 mod simulation;
@@ -32,6 +33,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<state::State>()?;
     module.add_function(wrap_pyfunction!(simd_levels, module)?)?;
     module.add_function(wrap_pyfunction!(simulation::replay, module)?)?;
+    ledger::register(module)?;
     readers::register(module)?;
     module.add_class::<theory::Theory>()?;
     Ok(())

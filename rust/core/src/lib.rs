@@ -10,6 +10,7 @@ pub mod format;
 pub mod hash;
 pub mod input;
 pub mod learner;
+pub mod ledger;
 mod model;
 pub mod options;
 mod roster;

@@ -3,6 +3,7 @@
 mod batch;
 mod inspect;
 mod labels;
+mod late;
 mod select;
 mod update;
 pub(crate) mod warmup;

@@ -1,0 +1,262 @@
+"""The ledger's clock, files and JSON. The joining of clicks to decisions is the extension's."""
+
+import json
+import os
+import time
+from collections.abc import Callable
+from typing import Any, NoReturn, Self, cast
+
+from . import _files, _log
+from ._core import Book, Slate
+from ._errors import ModelFileError
+from ._learner import Learner
+from ._types import Explore, Id, Ids, Row
+
+
+class Ledger:
+    """Joins clicks to the decisions that they answer, and teaches `learner` the result.
+
+    A decision takes clicks for `window` seconds. Then it is settled: the learner is updated, and
+    each label with no click is a miss. At most `capacity` decisions are pending, and as many early
+    clicks and settled ids are kept. `log` is the path of a JSON Lines file, to which all that is
+    learned is appended. Any call may be made from any thread. See `docs/ledger.md`.
+
+    >>> ledger = Ledger(Learner(["news", "sport"], 2, size=2), window=600)
+    >>> slate = ledger.select([0.3, 1.5], id="request-17")
+    >>> ledger.click("request-17", "sport")
+    True
+    >>> ledger.settle(time.time() + 600), ledger.learner.clicks.tolist()
+    (1, [0.0, 1.0])
+    """
+
+    __module__ = "shortlist"
+
+    def __init__(
+        self,
+        learner: Learner,
+        *,
+        window: float = 600.0,
+        capacity: int = 1_000_000,
+        log: _files.FilePath | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._start(Book(learner, window, capacity), None, log, clock)
+
+    def _start(
+        self, book: Book, metadata: Any, log: _files.FilePath | None, clock: Callable[[], float]
+    ) -> None:
+        if not callable(clock):
+            raise TypeError(
+                f"clock is of type {type(clock).__name__}: it must be a function that gives the "
+                "time in seconds, such as time.time"
+            )
+        self._book, self._metadata, self._clock = book, metadata, clock
+        if log is not None:
+            self.log_to(log)
+
+    @property
+    def learner(self) -> Learner:
+        """The learner itself, not a copy. A change made on it directly is not logged."""
+        return cast(Learner, self._book.learner)
+
+    @property
+    def window(self) -> float:
+        """The seconds for which a decision takes clicks."""
+        return self._book.window
+
+    @property
+    def capacity(self) -> int:
+        """The most pending decisions, the most held clicks, and the most remembered ids."""
+        return self._book.capacity
+
+    @property
+    def metadata(self) -> Any:
+        """What was saved with the ledger, if it was loaded; else None."""
+        return self._metadata
+
+    def select(
+        self,
+        x: Row,
+        *,
+        id: Id,
+        size: int | None = None,
+        eligible: Ids | None = None,
+        exclude: Ids | None = None,
+        explore: Explore = "optimistic",
+        seed: int | None = None,
+    ) -> Slate:
+        """Settle what is due, choose as `Learner.select` does, and keep the decision under `id`.
+
+        An `id` that is still pending is a `ValueError`.
+
+        >>> Ledger(Learner(["news", "sport"], 0, size=2)).select([], id=17, exclude=["news"])
+        Slate(['sport'])
+        """
+        return self._book.select(x, id, self._clock(), size, eligible, exclude, explore, seed)
+
+    def record(
+        self,
+        x: Row,
+        shown: Ids,
+        *,
+        id: Id,
+        at: float | None = None,
+        eligible: Ids | None = None,
+        exclude: Ids | None = None,
+        explore: Explore | None = None,
+        rounds: int | None = None,
+    ) -> bool:
+        """Settle what is due at the time `at`, and keep a decision that was made elsewhere then.
+
+        It returns False for a repeat of an `id`, and keeps the first. The arguments after `at`
+        say how the slate was chosen, and by a model of how many rounds. They are only logged.
+
+        >>> ledger = Ledger(Learner(["news", "sport"], 0, size=1))
+        >>> ledger.record([], ["news"], id=18, at=100), ledger.record([], ["news"], id=18, at=100)
+        (True, False)
+        """
+        at = self._clock() if at is None else at
+        return self._book.record(x, shown, id, at, eligible, exclude, explore, rounds)
+
+    def click(self, id: Id, label: Id, at: float | None = None) -> bool:
+        """Take a click that was made at the time `at`, and say whether it counted now.
+
+        A click with no decision yet is held for one window. `stats` says what became of the rest.
+
+        >>> ledger = Ledger(Learner(["news", "sport"], 0, size=1), window=60)
+        >>> _ = ledger.record([], ["news"], id=18, at=100)
+        >>> ledger.click(18, "news", at=170), ledger.click(18, "news", at=130)
+        (False, True)
+        """
+        return self._book.click(id, label, self._clock() if at is None else at)
+
+    def settle(self, now: float | None = None) -> int:
+        """Learn from every decision whose window has closed by `now`, and say how many.
+
+        >>> ledger = Ledger(Learner(["news", "sport"], 0, size=1), window=60)
+        >>> _ = ledger.record([], ["news"], id=18, at=100)
+        >>> ledger.settle(159), ledger.settle(160)
+        (0, 1)
+        """
+        return self._book.settle(self._clock() if now is None else now)
+
+    def stats(self) -> dict[str, int]:
+        """What is held now, and how often each outcome has come about. `docs/ledger.md` has a list.
+
+        >>> ledger = Ledger(Learner(["news", "sport"], 0, size=1))
+        >>> ledger.click("request-19", "news"), ledger.stats()["held_clicks"]
+        (False, 1)
+        """
+        return dict(self._book.stats())
+
+    def add_labels(self, ids: Ids) -> None:
+        """`Learner.add_labels`, logged.
+
+        >>> ledger = Ledger(Learner(["news"], 0, size=1))
+        >>> ledger.add_labels(["sport"])
+        >>> ledger.learner.labels
+        ['news', 'sport']
+        """
+        self._book.add_labels(ids, self._clock())
+
+    def remove_labels(self, ids: Ids) -> None:
+        """`Learner.remove_labels`, logged. A pending decision still teaches its other labels.
+
+        >>> ledger = Ledger(Learner(["news", "sport"], 0, size=1))
+        >>> ledger.remove_labels(["news"])
+        >>> ledger.learner.labels
+        ['sport']
+        """
+        self._book.remove_labels(ids, self._clock())
+
+    def set_labels(self, ids: Ids) -> None:
+        """`Learner.set_labels`, logged.
+
+        >>> ledger = Ledger(Learner(["news", "sport"], 0, size=1))
+        >>> ledger.set_labels(["music", "sport"])
+        >>> ledger.learner.labels
+        ['sport', 'music']
+        """
+        self._book.set_labels(ids, self._clock())
+
+    def decay(self, keep: float) -> None:
+        """`Learner.decay`, logged. Pending decisions will count in full.
+
+        >>> ledger = Ledger(Learner(["news"], 0, size=1))
+        >>> ledger.learner.update([], ["news"], clicked=["news"])
+        >>> ledger.decay(0)
+        >>> ledger.learner.predict_proba([]).tolist()
+        [0.5]
+        """
+        self._book.decay(keep, self._clock())
+
+    def log_to(self, log: _files.FilePath | None) -> None:
+        """Close the log, and go on in another file or in none. No line is lost in between.
+
+        >>> ledger = Ledger(Learner(["news"], 0, size=1), log="monday.jsonl")
+        >>> ledger.log_to("tuesday.jsonl")
+        """
+        if log is None:
+            self._book.log_to(None, "")
+            return
+        if not isinstance(log, str | os.PathLike):
+            raise TypeError(f"log is of type {type(log).__name__}: it must be a path, or None")
+        path = os.path.abspath(os.fsdecode(log))
+        _log.prepare(path)
+        self._book.log_to(path, _log.describe(self.learner, self.window))
+
+    def save(self, path: _files.FilePath, metadata: Any = None) -> None:
+        """Write the learner, all that is pending and `metadata`, which must be JSON, to one file.
+
+        If that fails, the old file is left as it was. The file holds the pending decisions' rows.
+
+        >>> Ledger(Learner(["news"], 0, size=1)).save("state.ledger", {"offset": 41})
+        >>> Ledger.load("state.ledger").metadata
+        {'offset': 41}
+        """
+        try:
+            text = json.dumps(metadata, allow_nan=False)
+        except (TypeError, ValueError, RecursionError) as error:
+            kind = TypeError if isinstance(error, TypeError) else ValueError
+            raise kind(f"metadata must be JSON: {error}") from None
+        with _files.replacing(path) as file:
+            self._book.stream(text, file.write)
+
+    @classmethod
+    def load(
+        cls,
+        path: _files.FilePath,
+        *,
+        log: _files.FilePath | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> Self:
+        """Read what `save` wrote. The ledger goes on exactly as the saved one would have.
+
+        >>> ledger = Ledger(Learner(["news"], 0, size=1))
+        >>> slate = ledger.select([], id="request-17")
+        >>> ledger.save("state.ledger")
+        >>> Ledger.load("state.ledger").click("request-17", "news")
+        True
+        """
+        book, metadata = _files.read_saved(path, _parse)
+        ledger = cls.__new__(cls)
+        ledger._start(book, metadata, log, clock)
+        return ledger
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Ledger cannot be pickled or copied: use save and Ledger.load")
+
+    def __repr__(self) -> str:
+        stats = self.stats()
+        return (
+            f"<Ledger: {stats['pending']} pending, {stats['settled']} settled, "
+            f"window={self.window}>"
+        )
+
+
+def _parse(data: bytes) -> tuple[Book, Any]:
+    book, metadata = Book.from_bytes(data, Learner._owning)
+    try:
+        return book, json.loads(metadata)
+    except (ValueError, RecursionError):
+        raise ModelFileError("this ledger is damaged: its metadata is not JSON") from None

@@ -1,0 +1,65 @@
+"""What a ledger's log says of its learner, and how a file is made ready to take more lines."""
+
+import json
+import os
+from typing import Any, BinaryIO
+
+from ._core import LOG_OPENING, LearnerBase
+from ._errors import DataFileError
+from ._hashed import Hashed
+from ._types import Features
+
+_BLOCK = 1 << 16
+
+
+def describe(learner: LearnerBase, window: float) -> str:
+    """The members of a log's first line that the extension does not write itself."""
+    members = {
+        "features": features_to_json(learner.features),
+        "rule": learner.rule,
+        "options": learner.options,
+        "window": window,
+    }
+    return json.dumps(members, separators=(",", ":"))[1:-1]
+
+
+def features_to_json(features: Features) -> Any:
+    if isinstance(features, Hashed):
+        return {"hashed": features.buckets}
+    if isinstance(features, dict):
+        # A list, since the order of a JSON object's members does not survive every tool.
+        return {"schema": [[name, None if of is float else of] for name, of in features.items()]}
+    return features
+
+
+def features_from_json(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    if "hashed" in value:
+        return Hashed(value["hashed"])
+    return {name: float if of is None else of for name, of in value["schema"]}
+
+
+def prepare(path: str) -> None:
+    """Creates the log if need be, and drops a last line that a crash cut short."""
+    if os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
+        raise OSError(f"the log {path!r} is not a regular file, so lines cannot be taken back")
+    with open(path, "a+b") as file:
+        file.seek(0)
+        opening = LOG_OPENING.encode()
+        # A loss of power can leave zeros where the last bytes were to be.
+        if not opening.startswith(file.read(len(opening)).rstrip(b"\0")):
+            raise DataFileError(
+                f"{path!r} holds something other than a ledger's log: give log a file of its own"
+            )
+        whole = _whole_length(file)
+        if whole < file.seek(0, os.SEEK_END):
+            file.truncate(whole)
+
+
+def _whole_length(file: BinaryIO) -> int:
+    for end in range(file.seek(0, os.SEEK_END), 0, -_BLOCK):
+        start = file.seek(max(0, end - _BLOCK))
+        if (last := file.read(end - start).rfind(b"\n")) >= 0:
+            return start + last + 1
+    return 0
