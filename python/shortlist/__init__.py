@@ -8,6 +8,7 @@ from ._core import Slate, Slates, __version__
 from ._errors import DataFileError, ModelFileError
 from ._hashed import Hashed
 from ._learner import Learner
+from ._ledger import Ledger
 from ._report import Report
 from ._simulate import simulate
 
@@ -18,6 +19,7 @@ __all__ = [
     "DataFileError",
     "Hashed",
     "Learner",
+    "Ledger",
     "ModelFileError",
     "Report",
     "Slate",

@@ -5,15 +5,21 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import disjoint_base
 
-from ._types import Explore, Features, Ids, Matrix, Row
+from ._types import Explore, Features, Id, Ids, Matrix, Row
 
 __all__ = [
+    "LOG_OPENING",
+    "LOG_VERSION",
+    "Book",
     "LearnerBase",
+    "LoggedRow",
     "Slate",
     "Slates",
     "State",
     "Theory",
     "__version__",
+    "learn_logged",
+    "model_checksum",
     "read_arff",
     "read_libsvm",
     "replay",
@@ -169,6 +175,59 @@ def replay(
     options: dict[str, Any],
     progress: Callable[[int], object] | None,
 ) -> dict[str, Any]: ...
+
+LOG_OPENING: str
+LOG_VERSION: int
+
+@final
+class Book:
+    def __new__(cls, learner: LearnerBase, window: float, capacity: int) -> Self: ...
+    @staticmethod
+    def from_bytes(data: bytes, own: Callable[[State], LearnerBase]) -> tuple[Book, str]: ...
+    @property
+    def learner(self) -> LearnerBase: ...
+    @property
+    def window(self) -> float: ...
+    @property
+    def capacity(self) -> int: ...
+    def select(
+        self,
+        x: Row,
+        id: Id,
+        time: float,
+        size: int | None,
+        eligible: Ids | None,
+        exclude: Ids | None,
+        explore: Explore,
+        seed: int | None,
+    ) -> Slate: ...
+    def record(
+        self,
+        x: Row,
+        shown: Ids,
+        id: Id,
+        at: float,
+        eligible: Ids | None,
+        exclude: Ids | None,
+        explore: Explore | None,
+        rounds: int | None,
+    ) -> bool: ...
+    def click(self, id: Id, label: Id, at: float) -> bool: ...
+    def settle(self, now: float) -> int: ...
+    def add_labels(self, ids: Ids, time: float) -> None: ...
+    def remove_labels(self, ids: Ids, time: float) -> None: ...
+    def set_labels(self, ids: Ids, time: float) -> None: ...
+    def decay(self, keep: float, time: float) -> None: ...
+    def stats(self) -> list[tuple[str, int]]: ...
+    def log_to(self, path: str | None, description: str) -> None: ...
+    def stream(self, metadata: str, write: Callable[[bytes], object]) -> None: ...
+
+@final
+class LoggedRow:
+    def __new__(cls, columns: Sequence[int], values: Sequence[float | None]) -> Self: ...
+
+def learn_logged(learner: LearnerBase, x: Row, shown: Ids, rewards: Sequence[float]) -> float: ...
+def model_checksum(learner: LearnerBase) -> int: ...
 
 _SparseRows: TypeAlias = tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]
 

@@ -9,6 +9,12 @@ from ._errors import DataFileError
 from ._hashed import Hashed
 from ._types import Features
 
+CHANGES = ("add_labels", "remove_labels", "set_labels", "decay")
+# A log that was emptied from outside, as by logrotate, goes on with any kind of line.
+_OPENINGS = [
+    LOG_OPENING.encode(),
+    *(f'{{"type":"{kind}","round":'.encode() for kind in ("decision", *CHANGES)),
+]
 _BLOCK = 1 << 16
 
 
@@ -46,9 +52,9 @@ def prepare(path: str) -> None:
         raise OSError(f"the log {path!r} is not a regular file, so lines cannot be taken back")
     with open(path, "a+b") as file:
         file.seek(0)
-        opening = LOG_OPENING.encode()
         # A loss of power can leave zeros where the last bytes were to be.
-        if not opening.startswith(file.read(len(opening)).rstrip(b"\0")):
+        head = file.read(_BLOCK).rstrip(b"\0")
+        if not any(head.startswith(each) or each.startswith(head) for each in _OPENINGS):
             raise DataFileError(
                 f"{path!r} holds something other than a ledger's log: give log a file of its own"
             )
