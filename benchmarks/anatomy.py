@@ -88,8 +88,7 @@ def main() -> None:
     cases = list(works())
     header = ["work", "p50", "p99", "exact widths", "given up part-way", "read", "read at"]
     table(header, (dissect(*case) for case in cases))
-    print(
-        f"One thread reads {bandwidth(8):.0f} GB/s of 8 MB, and {bandwidth(1000):.0f} GB/s of 1 GB.\n"
-    )
+    cached, uncached = bandwidth(8), bandwidth(1000)
+    print(f"One thread reads {cached:.0f} GB/s of 8 MB, and {uncached:.0f} GB/s of 1 GB.\n")
     table(["work, S 10", "a round", "against the first"], growth())
     table(["work", *_core.simd_levels()], (by_level(*case) for case in cases))

@@ -68,8 +68,8 @@ def hashed() -> Lines:
         tokens = [f"t{rank}" for rank in np.searchsorted(chances, rng.random(30) * chances[-1])]
         learner.update(tokens, learner.select(tokens), rewards=rng.random(5) < 0.05)
     each = (time.perf_counter() - start) * 10
-    what = f"100,000 labels, `Hashed(2**20)`, after 100,000 rounds of 30 Zipf tokens ({each:.0f} µs each)"
-    yield what, f"{resident():.0f} MB", "< 1,000 MB"
+    what = "100,000 labels, `Hashed(2**20)`, after 100,000 rounds of 30 Zipf tokens"
+    yield f"{what} ({each:.0f} µs each)", f"{resident():.0f} MB", "< 1,000 MB"
     with tempfile.TemporaryDirectory() as folder:
         learner.save(path := Path(folder, "model"))
         yield "its saved file", f"{path.stat().st_size / 1e6:.0f} MB", "no larger"

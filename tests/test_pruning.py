@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from reference import DefaultRule
 from scipy.special import expit
 
+from reference import DefaultRule
 from shortlist import Learner, _core
 
 LEVELS = _core.simd_levels()

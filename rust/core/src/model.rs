@@ -132,7 +132,6 @@ impl Model {
         for &slot in slots {
             if let Some(seat) = self.roster.seat(slot) {
                 self.roster.vacate(seat);
-                self.store.vacate(seat);
             }
         }
         // Closing ranks visits the whole store, so it waits until it frees a good share of it.

@@ -14,6 +14,9 @@ use crate::store::{self, LANES, Point, ROWS_IN_A_PASS, round_up};
 /// The bound of a label that may not be chosen. Every other bound is above it.
 const OUT: f32 = f32::NEG_INFINITY;
 
+/// Listed labels lie anywhere in memory, and are asked for this far ahead.
+const AHEAD: usize = 6;
+
 /// Buffers that outlive a search, so that the next allocates nothing.
 #[derive(Default)]
 pub(crate) struct Workspace {
@@ -88,12 +91,19 @@ impl Model {
     fn bound_listed(&self, search: &Search, slots: &[Slot], work: &mut Workspace) {
         let Workspace { bounds, listed, effort, .. } = work;
         listed.extend(slots.iter().filter_map(|&slot| Some(self.roster.seat(slot)? as u32)));
+        let members = self.roster.members();
+        dispatch!(self.store.level(), |lanes| {
+            for &seat in &*listed {
+                lanes.prefetch(&members[seat as usize]);
+            }
+        });
+        listed.iter().take(AHEAD).for_each(|&seat| self.store.expect(seat as usize));
         bounds.clear();
         for (i, &seat) in listed.iter().enumerate() {
-            if let Some(&ahead) = listed.get(i + 4) {
+            if let Some(&ahead) = listed.get(i + AHEAD) {
                 self.store.expect(ahead as usize);
             }
-            let member = &self.roster.members()[seat as usize];
+            let member = &members[seat as usize];
             let moments = self.store.ceiling(seat as usize, &search.point, effort);
             let multiple = search.bonus.ceiling(member.tag.key).into();
             let most = search.candidate(member.tag, member.age, multiple, moments);

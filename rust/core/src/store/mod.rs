@@ -33,6 +33,12 @@ pub(crate) enum Store {
     Diagonal(Diagonal),
 }
 
+/// Keeps the items, one for each seat, whose seats have somewhere to move to.
+fn retain_seated<T>(items: &mut Vec<T>, moves: &[Option<u32>]) {
+    let mut moves = moves.iter();
+    items.retain(|_| moves.next().is_some_and(Option::is_some));
+}
+
 /// Runs the same expression on either store.
 macro_rules! either {
     ($store:expr, $inner:ident => $call:expr) => {
@@ -138,13 +144,6 @@ impl Store {
 
     pub fn truncate(&mut self, seats: usize) {
         either!(self, store => store.truncate(seats));
-    }
-
-    /// Frees at once what can be freed of a removed label.
-    pub fn vacate(&mut self, seat: usize) {
-        if let Self::Full(store) = self {
-            store.vacate(seat);
-        }
     }
 
     /// Moves every seat down to where `moves` says, and drops the others.

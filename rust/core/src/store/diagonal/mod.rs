@@ -6,8 +6,8 @@ use hashbrown::HashMap;
 
 pub(crate) use column::Cell;
 
-use super::Point;
 use super::bound::{NarrowGauge, narrow};
+use super::{Point, retain_seated};
 use crate::error::{out_of_memory, reserve};
 use crate::rule::{Gauge, Moments, Prior, Step};
 use crate::simd::{Level, dispatch};
@@ -165,8 +165,7 @@ impl Diagonal {
     }
 
     pub(super) fn close_ranks(&mut self, moves: &[Option<u32>]) {
-        let mut kept = moves.iter();
-        self.intercepts.retain(|_| kept.next().is_some_and(Option::is_some));
+        retain_seated(&mut self.intercepts, moves);
         self.reseat(|seat| moves[seat]);
         // An open journal names columns by their place, so only this may drop them.
         self.columns.retain(|(_, column)| !column.parts().0.is_empty());

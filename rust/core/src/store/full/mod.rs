@@ -3,31 +3,30 @@
 mod ceiling;
 pub(crate) mod factor;
 mod narrow;
+mod runs;
 mod sketch;
 
 use hashbrown::HashMap;
 
-use super::{Point, ROWS_IN_A_PASS};
+use super::{Point, ROWS_IN_A_PASS, retain_seated};
 use crate::error::{out_of_memory, reserve};
 use crate::rule::{Gauge, Moments, Prior, Step};
 use crate::simd::{Lanes, Level, Quad, dispatch, flat_mut};
 use crate::{Effort, Result, Watch, vec_with_room};
 use factor::{Factor, FactorMut};
 use narrow::{Narrow, NarrowRow};
+use runs::Runs;
 use sketch::Sketch;
 
 /// A smaller `keep` is applied in parts: one decay loses about −log₁₀ √keep digits.
 const LEAST_KEEP: f64 = 1e-8;
-
-type Run = Box<[Quad]>;
 
 pub(crate) struct Full {
     pub(super) level: Level,
     features: usize,
     groups: usize,
     prior: Prior,
-    /// By seat. A vacant seat's is empty.
-    runs: Vec<Run>,
+    runs: Runs,
     sketches: Vec<Sketch>,
     narrow: Narrow,
     journal: Option<Journal>,
@@ -36,7 +35,7 @@ pub(crate) struct Full {
 /// The labels that had seats when a transaction began, as they were before their first change.
 struct Journal {
     seats: usize,
-    runs: HashMap<usize, Run>,
+    runs: HashMap<usize, Vec<Quad>>,
 }
 
 #[derive(Default)]
@@ -59,7 +58,7 @@ impl Full {
             features,
             groups,
             prior,
-            runs: Vec::new(),
+            runs: Runs::new(factor::quads(groups)),
             sketches: Vec::new(),
             narrow,
             journal: None,
@@ -68,7 +67,7 @@ impl Full {
 
     #[inline(always)]
     pub fn factor(&self, seat: usize) -> Factor<'_> {
-        Factor::new(&self.runs[seat], self.groups)
+        Factor::new(self.runs.get(seat), self.groups)
     }
 
     pub(super) fn prepare(&self, point: &mut Point) {
@@ -156,7 +155,7 @@ impl Full {
 
     #[inline]
     pub(super) fn expect(&self, seat: usize) {
-        let start = self.runs[seat].iter().take(2 * self.groups.min(16) + 1);
+        let start = self.runs.get(seat).iter().take(2 * self.groups.min(16) + 1);
         dispatch!(self.level, |lanes| start.step_by(2).for_each(|quad| lanes.prefetch(quad)));
     }
 
@@ -186,13 +185,10 @@ impl Full {
         if count * quads > 1 << 22 {
             std::hint::black_box(vec_with_room::<Quad>(count * quads, "covariances")?);
         }
-        reserve(&mut self.runs, count, "labels")?;
         reserve(&mut self.sketches, count, "labels")?;
         self.narrow.reserve(self.runs.len() + count)?;
         for _ in 0..count {
-            let mut run = vec_with_room(quads, "a label's covariance")?;
-            run.resize(quads, Quad::ZERO);
-            self.runs.push(run.into_boxed_slice());
+            self.runs.push()?;
             self.sketches.push(Sketch::default());
             self.narrow.resize(self.runs.len());
             self.start_over(self.runs.len() - 1);
@@ -201,9 +197,10 @@ impl Full {
         Ok(())
     }
 
-    /// Turns a seat's run of zeros into the prior.
+    /// Sets a seat to the prior.
     fn start_over(&mut self, seat: usize) {
-        let mut factor = FactorMut::new(&mut self.runs[seat], self.groups);
+        self.runs.get_mut(seat).fill(Quad::ZERO);
+        let mut factor = FactorMut::new(self.runs.get_mut(seat), self.groups);
         factor.set_prior(&self.prior);
         factor.reset_ceiling(self.features, &self.prior, 0);
         self.copy_narrow(seat);
@@ -216,7 +213,7 @@ impl Full {
         steps: u64,
         fill: impl FnOnce(&mut FactorMut) -> Result<()>,
     ) -> Result<()> {
-        let mut factor = FactorMut::new(&mut self.runs[seat], self.groups);
+        let mut factor = FactorMut::new(self.runs.get_mut(seat), self.groups);
         fill(&mut factor)?;
         factor.reset_ceiling(self.features, &self.prior, steps);
         dispatch!(self.level, |lanes| factor.measure_ceiling(lanes, self.features, &self.prior));
@@ -227,7 +224,7 @@ impl Full {
     /// Brings a seat's narrow copies in line with a state that has changed in any way.
     fn copy_narrow(&mut self, seat: usize) {
         self.sketches[seat].clear();
-        let factor = Factor::new(&self.runs[seat], self.groups);
+        let factor = Factor::new(self.runs.get(seat), self.groups);
         dispatch!(self.level, |lanes| self.narrow.set(lanes, seat, &factor));
     }
 
@@ -237,14 +234,9 @@ impl Full {
         self.narrow.resize(seats);
     }
 
-    pub(super) fn vacate(&mut self, seat: usize) {
-        (self.runs[seat], self.sketches[seat]) = Default::default();
-    }
-
     pub(super) fn close_ranks(&mut self, moves: &[Option<u32>]) {
-        let mut kept = moves.iter();
-        self.sketches.retain(|_| kept.next().is_some_and(Option::is_some));
-        self.runs.retain(|run| !run.is_empty());
+        retain_seated(&mut self.sketches, moves);
+        self.runs.close_ranks(moves);
         self.narrow.resize(self.runs.len());
         let first_moved = moves.iter().position(Option::is_none).unwrap_or(moves.len());
         (first_moved..self.runs.len()).for_each(|seat| self.copy_narrow(seat));
@@ -264,7 +256,7 @@ impl Full {
             self.record(seat)?;
             self.sketches[seat].note_step();
             dispatch!(self.level, |lanes| {
-                let mut factor = FactorMut::new(&mut self.runs[seat], self.groups);
+                let mut factor = FactorMut::new(self.runs.get_mut(seat), self.groups);
                 factor.step(lanes, 1.0, &point.full.x, |moments| rule(i, moments), scratch);
                 factor.head.steps_to_measure -= 1.0;
                 factor.measure_ceiling(lanes, self.features, &self.prior);
@@ -279,12 +271,8 @@ impl Full {
         let (mut scratch, d, prior) =
             (vec![Quad::ZERO; 4 * self.groups], self.features, self.prior);
         for seat in 0..self.runs.len() {
-            if self.runs[seat].is_empty() {
-                continue;
-            }
             self.record(seat)?;
             if keep == 0.0 {
-                self.runs[seat].fill(Quad::ZERO);
                 self.start_over(seat);
                 continue;
             }
@@ -292,16 +280,11 @@ impl Full {
             while left < 1.0 {
                 let part = left.max(LEAST_KEEP);
                 left /= part;
-                let mut factor = FactorMut::new(&mut self.runs[seat], self.groups);
+                let mut factor = FactorMut::new(self.runs.get_mut(seat), self.groups);
                 let pause = || watch.spend(work);
-                dispatch!(self.level, |lanes| factor.decay(
-                    lanes,
-                    part,
-                    d,
-                    &prior,
-                    &mut scratch,
-                    pause
-                ))?;
+                dispatch!(self.level, |lanes| {
+                    factor.decay(lanes, part, d, &prior, &mut scratch, pause)
+                })?;
                 factor.decay_ceiling(part, &prior);
             }
             self.copy_narrow(seat);
@@ -318,17 +301,17 @@ impl Full {
         let Some(journal) = &mut self.journal else { return Ok(()) };
         if seat < journal.seats && !journal.runs.contains_key(&seat) {
             let what = "the record that undoes a batch";
-            let mut copy = vec_with_room(self.runs[seat].len(), what)?;
-            copy.extend_from_slice(&self.runs[seat]);
-            journal.runs.try_reserve(1).map_err(|_| out_of_memory::<Run>(seat, what))?;
-            journal.runs.insert(seat, copy.into_boxed_slice());
+            let mut copy = vec_with_room(self.runs.get(seat).len(), what)?;
+            copy.extend_from_slice(self.runs.get(seat));
+            journal.runs.try_reserve(1).map_err(|_| out_of_memory::<Vec<Quad>>(seat, what))?;
+            journal.runs.insert(seat, copy);
         }
         Ok(())
     }
 
     pub(super) fn end(&mut self, undo: bool) {
         for (seat, run) in self.journal.take().filter(|_| undo).into_iter().flat_map(|j| j.runs) {
-            self.runs[seat] = run;
+            self.runs.get_mut(seat).copy_from_slice(&run);
             self.copy_narrow(seat);
         }
     }
@@ -338,9 +321,9 @@ impl Full {
     }
 
     pub(super) fn nbytes(&self) -> usize {
-        self.runs.iter().map(|run| size_of_val(&**run)).sum::<usize>()
+        self.runs.nbytes()
             + self.sketches.iter().map(Sketch::nbytes).sum::<usize>()
-            + self.runs.capacity() * (size_of::<Run>() + size_of::<Sketch>())
+            + self.sketches.capacity() * size_of::<Sketch>()
             + self.narrow.bytes_in_use()
     }
 }
