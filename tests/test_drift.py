@@ -45,6 +45,7 @@ def test_100_000_decays_leave_an_idle_feature_within_its_prior(covariance):
     ratio = learner.widths(probes) / prior
     assert ratio[0] == pytest.approx(1), "nothing was learned about the idle feature"
     assert (ratio[3] < 0.25).all(), "the busy one is still known"
+    assert (ratio[3] > 0.05).all(), "but only from the last hundred rounds or so"
 
 
 @COVARIANCES

@@ -5,7 +5,7 @@ So it is enough to sort the labels and to choose where to stop.
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lemmas import appendix
@@ -18,6 +18,7 @@ def test_expected_loss_is_the_mean_loss_over_every_outcome(p, options, data):
     appendix.check_loss_over_every_outcome(p, options, data)
 
 
+@settings(max_examples=500)
 @given(chances, chosen_lengths())
 def test_sorted_prefix_minimises_expected_loss(p, options):
     best = theory.best_slate(p, **options)

@@ -170,9 +170,7 @@ impl Run {
     /// 4·S·`c_L`·√(M·S·K·T), for a ranking of S labels.
     fn theorem_4(&self, size: usize) -> Result<f64> {
         let (m, s) = (self.squared_widths(Some(self.norm_bound))?, size as f64);
-        Ok(4.0
-            * s
-            * self.link.lipschitz()
-            * (m * s * self.labels as f64 * self.rounds as f64).sqrt())
+        let widths = (m * s * self.labels as f64 * self.rounds as f64).sqrt();
+        Ok(4.0 * s * self.link.lipschitz() * widths)
     }
 }
