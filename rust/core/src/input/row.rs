@@ -1,7 +1,7 @@
 //! One request's features.
 
 use super::Features;
-use crate::{Error, Result, ensure, hash};
+use crate::{Error, Result, ensure, hash, vec_with_room};
 
 /// The largest magnitude of any number that the user gives. Products of a few stay finite.
 pub const MAX_VALUE: f64 = 1e30;
@@ -66,6 +66,14 @@ impl Row {
     pub fn nonzeros(&self) -> impl Iterator<Item = (u32, f64)> {
         let values = self.values.iter().enumerate().filter(|(_, value)| **value != 0.0);
         values.map(|(i, &value)| (self.column_at(i), value))
+    }
+
+    /// A copy that holds only the values that are not zero, in no more memory than they need.
+    pub(crate) fn compact(&self) -> Result<Self> {
+        let (count, what) = (self.nonzeros().count(), "a row of the warm-up");
+        let mut parts = (vec_with_room(count, what)?, vec_with_room(count, what)?);
+        parts.extend(self.nonzeros());
+        Ok(Self { dense: false, columns: parts.0, values: parts.1 })
     }
 
     /// A stable hash of the values that are not zero.

@@ -1,16 +1,18 @@
 //! Choosing many slates, in blocks of rows that are shared out among threads.
 
 use std::ops::Range;
+use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use super::select::{Block, bonus};
 use super::{Learner, Request};
 use crate::input::{Matrix, Row};
 use crate::options::Explore;
 use crate::search::Filter;
-use crate::slate::{Pick, Ragged};
-use crate::{Id, Result, Watch, ensure};
+use crate::slate::{Length, Pick, Ragged};
+use crate::{Id, Result, Watch, ensure, vec_with_room};
 
 /// A block has at most this many bounds, and this many rows.
 const BLOCK_BOUNDS: usize = 1 << 21;
@@ -19,6 +21,8 @@ const BLOCK_ROWS: usize = 256;
 const BLOCK_WORK: usize = 200_000_000;
 /// Less work than this does not pay for starting a thread.
 const THREAD_WORK: usize = 1_000_000;
+/// How long the threads take new blocks before the watch is asked whether to go on.
+const STINT: Duration = Duration::from_millis(200);
 
 /// One value for all rows, or one for each.
 #[derive(Debug, Clone)]
@@ -86,6 +90,8 @@ impl Learner {
             _ => None,
         };
 
+        self.check_room(count, batch, shared.as_ref())?;
+
         let row_work = self.row_work(rows, batch);
         let useful = (count.saturating_mul(row_work) / THREAD_WORK).max(1);
         let threads = match batch.threads {
@@ -99,34 +105,40 @@ impl Learner {
         let size = size.min(most).min(count.div_ceil(threads)).max(1);
 
         let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
-        let run = |watch: &mut Watch| {
-            let (mut block, mut done) = (Block::default(), Vec::new());
-            while !failed.load(Relaxed) {
+        let run = |block: &mut Block, until: Option<Instant>| {
+            let mut done = Vec::new();
+            while !failed.load(Relaxed) && until.is_none_or(|until| Instant::now() < until) {
                 let start = next.fetch_add(size, Relaxed);
                 if start >= count {
                     break;
                 }
                 let span = start..count.min(start + size);
-                let slates = watch.spend(size * row_work).and_then(|()| {
-                    self.select_block(rows, span, batch, shared.as_ref(), &mut block)
-                });
+                let slates = self.select_block(rows, span, batch, shared.as_ref(), block);
                 failed.fetch_or(slates.is_err(), Relaxed);
                 done.push((start, slates));
             }
             done
         };
-        let mut blocks = thread::scope(|scope| {
-            // Where the system refuses a thread, the others do its share.
-            let spawn =
-                |_| thread::Builder::new().spawn_scoped(scope, || run(&mut Watch::none())).ok();
-            let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
-            let mut blocks = run(watch);
-            for helper in helpers {
-                blocks
-                    .extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let (mut blocks, mut own) = (Vec::new(), Block::default());
+        // The watch is asked only while no helper runs. It may fork, and the child would wait for
+        // ever for helpers that it does not have.
+        loop {
+            let until = watch.can_stop().then(|| Instant::now() + STINT);
+            let help = || run(&mut Block::default(), until);
+            thread::scope(|scope| {
+                // Where the system refuses a thread, the others do its share.
+                let spawn = |_| thread::Builder::new().spawn_scoped(scope, help).ok();
+                let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
+                blocks.extend(run(&mut own, until));
+                for helper in helpers {
+                    blocks.extend(helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
+                }
+            });
+            if failed.load(Relaxed) || next.load(Relaxed) >= count {
+                break;
             }
-            blocks
-        });
+            watch.spend(usize::MAX)?;
+        }
         // Blocks are taken in order and each is finished, so the first error is the first row's.
         blocks.sort_unstable_by_key(|block| block.0);
         let mut slates = Ragged::default();
@@ -134,6 +146,27 @@ impl Learner {
             slates.append(block?)?;
         }
         Ok(slates)
+    }
+
+    /// The system grants any number of blocks and then kills the process, but it refuses one
+    /// request for a result that could never fit.
+    fn check_room(&self, rows: usize, batch: &Batch, shared: Option<&Filter>) -> Result<()> {
+        let left = match shared {
+            Some(Filter::Any) => self.catalogue.len(),
+            Some(Filter::Except(slots)) => self.catalogue.len() - slots.len(),
+            Some(Filter::Only(slots)) => slots.len(),
+            None => 0,
+        };
+        let least = match (&self.options.length, &batch.size) {
+            (Length::Fixed(usual), PerRow::All(size)) => size.unwrap_or(*usual),
+            (Length::Fixed(_), PerRow::Each(_)) => 0,
+            (Length::Chosen(costs), _) => costs.min_size,
+        };
+        let bytes = rows.saturating_mul(size_of::<usize>() + least.min(left) * size_of::<Pick>());
+        if bytes > 1 << 27 {
+            std::hint::black_box(vec_with_room::<u8>(bytes, "slates")?);
+        }
+        Ok(())
     }
 
     /// Roughly the multiply-adds for one row of a batch.

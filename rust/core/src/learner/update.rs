@@ -4,9 +4,10 @@ use std::cell::Cell;
 
 use hashbrown::HashMap;
 
+use super::warmup::Replaced;
 use super::{Learner, with_buffers};
 use crate::input::{Matrix, Row};
-use crate::model::{self, Feedback, Model};
+use crate::model::{self, Feedback};
 use crate::rule::Rule;
 use crate::slate::Ragged;
 use crate::store::Point;
@@ -144,25 +145,22 @@ impl Learner {
         })
     }
 
-    /// Runs `work`, and takes all of it back if it fails. The first model that `work` replaces is
-    /// to be left in its second argument.
+    /// Runs `work`, and takes all of it back if it fails. What `work` replaces is to be left in
+    /// its second argument.
     fn atomically(
         &mut self,
-        work: impl FnOnce(&mut Self, &mut Option<Model>) -> Result<()>,
+        work: impl FnOnce(&mut Self, &mut Replaced) -> Result<()>,
     ) -> Result<()> {
-        let rounds = self.rounds;
-        let warmup = self.history.clone().map(|history| (history, self.scaler.clone()));
-        let mut replaced = None;
+        let (rounds, mut replaced) = (self.rounds, Replaced::default());
         self.model.begin();
         let result = work(self, &mut replaced);
         if result.is_err() {
             self.rounds = rounds;
-            if let Some(model) = replaced {
-                self.model = model;
+            if let Some(fit) = replaced.fit {
+                (self.scaler, self.model) = fit;
             }
-            if let Some((history, scaler)) = warmup {
-                (self.history, self.scaler) = (Some(history), scaler);
-            }
+            self.history = self.history.take().or(replaced.history);
+            self.history.iter_mut().for_each(|history| history.truncate(rounds as usize));
         }
         self.model.end(result.is_err());
         result
@@ -173,7 +171,7 @@ impl Learner {
         if watch.can_stop() {
             self.atomically(|learner, old| learner.round(row, lesson, old, watch))
         } else {
-            self.round(row, lesson, &mut None, watch)
+            self.round(row, lesson, &mut Replaced::default(), watch)
         }
     }
 
@@ -182,7 +180,7 @@ impl Learner {
         &mut self,
         row: &Row,
         lesson: &mut Lesson,
-        replaced: &mut Option<Model>,
+        replaced: &mut Replaced,
         watch: &mut Watch,
     ) -> Result<()> {
         self.scale(row, &mut lesson.point.scaled)?;

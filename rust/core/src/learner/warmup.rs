@@ -1,5 +1,7 @@
 //! The first rounds, in which the scaling and the kind of covariance are fitted to the rows seen.
 
+use std::mem::replace;
+
 use super::Learner;
 use super::update::Lesson;
 use crate::input::{Matrix, Row};
@@ -7,7 +9,7 @@ use crate::model::{Feedback, Model};
 use crate::options::{Missing, Scaling};
 use crate::rule::Rule;
 use crate::scaling::{self, Scaler};
-use crate::{Result, Watch, ensure};
+use crate::{Result, Watch, ensure, vec_with_room};
 
 /// After this round everything is frozen.
 pub(crate) const WARMUP_ROUNDS: usize = 256;
@@ -21,6 +23,15 @@ pub(crate) struct History {
     pub keeps: Vec<f64>,
 }
 
+/// What the rounds of one call have put aside, and a failure is to bring back.
+#[derive(Default)]
+pub(super) struct Replaced {
+    /// As they were before the first refit.
+    pub fit: Option<(Scaler, Model)>,
+    /// Once the warm-up is over.
+    pub history: Option<History>,
+}
+
 impl History {
     pub fn push(&mut self, row: Row, feedback: Vec<Feedback>, keep: f64) {
         self.rows.push(row);
@@ -28,10 +39,10 @@ impl History {
         self.keeps.push(keep);
     }
 
-    fn pop(&mut self) {
-        self.rows.pop();
-        self.feedback.pop();
-        self.keeps.pop();
+    pub fn truncate(&mut self, rounds: usize) {
+        self.rows.truncate(rounds);
+        self.feedback.truncate(rounds);
+        self.keeps.truncate(rounds);
     }
 
     pub fn nbytes(&self) -> usize {
@@ -75,11 +86,13 @@ impl Learner {
         &mut self,
         row: &Row,
         lesson: &mut Lesson,
-        replaced: &mut Option<Model>,
+        replaced: &mut Replaced,
         watch: &mut Watch,
     ) -> Result<()> {
         let history = self.history.get_or_insert_default();
-        history.push(Row::sparse(row.nonzeros()), lesson.feedback.clone(), 1.0);
+        let mut feedback = vec_with_room(lesson.feedback.len(), "a round of the warm-up")?;
+        feedback.extend_from_slice(&lesson.feedback);
+        history.push(row.compact()?, feedback, 1.0);
         let kept = history.rows.len();
         let refitted = match &self.history {
             Some(history) if kept.is_power_of_two() => {
@@ -89,14 +102,14 @@ impl Learner {
         };
         let learned = refitted.and_then(|refitted| {
             let Some((scaler, model)) = refitted else { return self.learn(lesson, watch) };
-            self.scaler = scaler;
-            replaced.get_or_insert(std::mem::replace(&mut self.model, model));
+            let old = (replace(&mut self.scaler, scaler), replace(&mut self.model, model));
+            replaced.fit.get_or_insert(old);
             Ok(())
         });
         if learned.is_err() {
-            self.history.iter_mut().for_each(History::pop);
+            self.history.iter_mut().for_each(|history| history.truncate(kept - 1));
         } else if kept >= WARMUP_ROUNDS {
-            self.history = None;
+            replaced.history = self.history.take();
         }
         learned
     }

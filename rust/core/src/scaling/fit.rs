@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 
 use super::Fitted;
+use crate::error::out_of_memory;
 use crate::input::{Matrix, Row};
 use crate::{Result, Watch, vec_with_room};
 
@@ -20,6 +21,7 @@ pub(crate) fn fit(rows: &Matrix, width: usize, fill: bool, watch: &mut Watch) ->
     let count = rows.rows();
     let mut census = HashMap::<u32, Census>::new();
     for_each_nonzero(rows, watch, |column, x| {
+        census.try_reserve(1).map_err(|_| out_of_memory::<Census>(census.len(), "calibration"))?;
         let seen = census.entry(column).or_default();
         if x.is_nan() {
             seen.missing += 1;
@@ -28,6 +30,7 @@ pub(crate) fn fit(rows: &Matrix, width: usize, fill: bool, watch: &mut Watch) ->
             seen.sum += x;
             seen.beyond_binary |= x != 1.0;
         }
+        Ok(())
     })?;
     let nonzero: usize = census.values().map(|seen| seen.nonzero).sum();
     let missing: usize = census.values().map(|seen| seen.missing).sum();
@@ -64,6 +67,7 @@ pub(crate) fn fit(rows: &Matrix, width: usize, fill: bool, watch: &mut Watch) ->
         if let Some(sample) = at.ok().and_then(|at| samples.get_mut(at)).filter(|_| !x.is_nan()) {
             sample.push(x);
         }
+        Ok(())
     })?;
     for (column, mut sample) in fitted.columns.iter().zip(samples) {
         watch.spend(20 * count)?;
@@ -78,12 +82,12 @@ pub(crate) fn fit(rows: &Matrix, width: usize, fill: bool, watch: &mut Watch) ->
 fn for_each_nonzero(
     rows: &Matrix,
     watch: &mut Watch,
-    mut visit: impl FnMut(u32, f64),
+    mut visit: impl FnMut(u32, f64) -> Result<()>,
 ) -> Result<()> {
     let mut row = Row::default();
     for i in 0..rows.rows() {
         rows.read(i, &mut row)?;
-        row.nonzeros().for_each(|(column, x)| visit(column, x));
+        row.nonzeros().try_for_each(|(column, x)| visit(column, x))?;
         watch.spend(20 * (row.stored() + 1))?;
     }
     Ok(())
