@@ -1,6 +1,7 @@
 """Saving so that a file is always whole: the old one or the new one."""
 
 import contextlib
+import errno
 import os
 import secrets
 import stat
@@ -21,8 +22,8 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     A failure leaves the old file and nothing else. Where the system has files with no name, so does
     a kill, unless it falls between the last two system calls.
     """
-    target = Path(os.path.realpath(os.fsdecode(path)))
-    temporary = target.with_name(f".{target.name[:40]}.{secrets.token_hex(8)}.tmp")
+    target = Path(os.path.realpath(_name(path)))
+    temporary = target.parent / f".{target.name[:40]}.{secrets.token_hex(8)}.tmp"
     try:
         mode = _mode_to_keep(target)
         descriptor, nameless = _create(temporary)
@@ -58,11 +59,19 @@ def sync_folder(folder: Path) -> None:
 
 def read_saved(path: FilePath, parse: Callable[[bytes], _Loaded]) -> _Loaded:
     """Parse a whole file, naming it in the error if it is damaged."""
-    data = Path(os.fsdecode(path)).read_bytes()
+    with open(_name(path), "rb") as file:
+        # A device may have no end, and its start is enough to refuse it.
+        data = file.read(64 if stat.S_ISCHR(os.fstat(file.fileno()).st_mode) else -1)
     try:
         return parse(data)
     except ModelFileError as error:
         raise ModelFileError(f"{os.fsdecode(path)!r}: {error}") from None
+
+
+def _name(path: FilePath) -> str:
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise TypeError(f"path is of type {type(path).__name__}: it must be a str or a Path")
+    return os.fsdecode(path)
 
 
 def _mode_to_keep(target: Path) -> int | None:
@@ -70,7 +79,9 @@ def _mode_to_keep(target: Path) -> int | None:
         mode = target.stat().st_mode
     except FileNotFoundError:
         return None
-    if not stat.S_ISREG(mode) and not stat.S_ISDIR(mode):
+    if stat.S_ISDIR(mode):
+        raise OSError(errno.EISDIR, os.strerror(errno.EISDIR))
+    if not stat.S_ISREG(mode):
         raise OSError(f"{str(target)!r} is not a regular file, so a save cannot replace it")
     return stat.S_IMODE(mode)
 

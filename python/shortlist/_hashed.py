@@ -18,6 +18,8 @@ class Hashed:
     ['sport']
     """
 
+    __module__ = "shortlist"
+
     buckets: int = 2**20
 
     def __post_init__(self) -> None:

@@ -41,8 +41,10 @@ class Layout:
         if _is_sparse(x):
             # SciPy's older classes have no 1-D form, so their rows are 1 × d.
             return len(x.shape) == 2 and not (x.shape[0] == 1 and hasattr(x, "getrow"))
-        if isinstance(x, list | tuple):
-            return bool(x) and not isinstance(x[0], str) and _has_items(x[0])
+        if _is_sequence(x):
+            return bool(x) and _is_row(x[0])
+        if _is_column_of_rows(x):
+            return True
         return bool(getattr(x, "ndim", 1) > 1 or _tables.is_table(x))
 
     def row(self, x: Any) -> Any:
@@ -53,16 +55,18 @@ class Layout:
         if _tables.is_table(x):
             raise ValueError("x is a table: give one of its rows, or use the call for many rows")
         if self.names is not None or self.hashed:
-            names = _tables.series_names(x)
+            names = _tables.row_names(x, self.names)
             if names is not None:
                 _tables.check_names("x", names, self.names)
-                return dict(zip(names, x.tolist(), strict=True))
+                return dict(zip(names, x if isinstance(x, tuple) else x.tolist(), strict=True))
         if self.hashed and isinstance(x, set | frozenset):
             return list(x)
-        if isinstance(x, Sequence) and not isinstance(x, str | bytes | bytearray):
+        if _is_sequence(x):
             return list(x)
+        if _tables.is_record(x):
+            return list(x.tolist())
         array = _array("x", x, 1, "a row: a list, an array, a dict, a Series or a sparse row")
-        if array.dtype.kind in "OUT" or self._has_categories(len(array)):
+        if array.dtype.kind in "OUT" or self._has_categories(len(array)) or not array.size:
             return array.tolist()
         return _floats("x", array)
 
@@ -71,12 +75,12 @@ class Layout:
             return _sparse_matrix("X", X)
         if _tables.is_table(X):
             return self._table(_tables.Table("X", X))
-        if isinstance(X, Sequence) and not isinstance(X, str | bytes | bytearray):
-            if X and not isinstance(X[0], str) and not _has_items(X[0]):
+        if _is_sequence(X):
+            if X and not isinstance(X[0], str) and not _is_row(X[0]):
                 raise ValueError("X is a single row: it must be a matrix, or a list of rows")
             return list(X)
-        if self.hashed and getattr(X, "ndim", 1) == 1 and hasattr(X, "to_list"):
-            return X.to_list()
+        if _is_column_of_rows(X):
+            return _tables.column_values(X)
         array = _array("X", X, 2, "a matrix: a 2-D array, a list of rows or a table")
         if array.dtype.kind in "OUT" or self._has_categories(array.shape[1]):
             return array.tolist()
@@ -103,7 +107,7 @@ def by_label(name: str, Y: Any, learner: _HasLabels) -> Any:
     if _tables.is_table(Y):
         table = _tables.Table(name, Y)
         labels = learner.labels
-        if set(table.names) & set(labels):
+        if table.is_about(labels):
             table.select(labels)
         return table.numbers()
     if isinstance(Y, list | tuple) and not Y:
@@ -111,8 +115,25 @@ def by_label(name: str, Y: Any, learner: _HasLabels) -> Any:
     return _borrowable(name, _array(name, Y, 2, "a matrix with a column for each label"))
 
 
-def _has_items(x: Any) -> bool:
+def _is_sequence(x: Any) -> bool:
+    # A memoryview may have two dimensions, and is read as an array.
+    return isinstance(x, Sequence) and not isinstance(x, str | bytes | bytearray | memoryview)
+
+
+def _is_row(x: Any) -> bool:
+    if isinstance(x, str | bytes) or (isinstance(x, np.ndarray) and x.ndim == 0):
+        return False
     return hasattr(x, "__len__") or _is_sparse(x)
+
+
+def _is_column_of_rows(x: Any) -> bool:
+    """Whether it is a Series or a 1-D array, each of whose values is a whole row."""
+    if hasattr(x, "to_pylist") and not _tables.is_table(x):
+        return len(x) > 0 and _is_row(x[0].as_py())
+    if len(getattr(x, "shape", ())) != 1 or _tables.is_table(x) or _is_sparse(x):
+        return False
+    # A Series with names is one row, even if its first value is a list of tokens.
+    return len(x) > 0 and _is_row(next(iter(x))) and _tables.row_names(x, None) is None
 
 
 def _is_sparse(x: Any) -> bool:
@@ -153,7 +174,12 @@ def _array(name: str, value: Any, dimensions: int, right: str) -> NDArray[Any]:
 
 
 def _floats(name: str, array: NDArray[Any]) -> NDArray[np.float64]:
-    if array.dtype.kind not in "biufO":
+    if array.dtype.kind == "O":
+        for place, value in np.ndenumerate(array):
+            if not _tables.is_number(value):
+                raise TypeError(f"{name}{list(place)} is {repr(value)[:80]}: it must be a number")
+        return _tables.as_floats(array.ravel()).reshape(array.shape)
+    if array.dtype.kind not in "biuf":
         raise TypeError(f"{name} has the dtype {array.dtype}: it must hold real numbers or bools")
     with np.errstate(over="ignore"):
         return np.require(array, np.float64, ("C", "A", "E"))

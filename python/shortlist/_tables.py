@@ -1,5 +1,6 @@
 """Tables from pandas, Polars, Arrow and their like, read through Narwhals."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -15,12 +16,48 @@ def is_table(value: Any) -> bool:
     return hasattr(type(value), "columns")
 
 
-def series_names(value: Any) -> list[Any] | None:
-    """The index of a pandas Series, unless that merely counts its values."""
+def is_record(value: Any) -> bool:
+    """Whether it is one row of a NumPy array with named fields."""
+    return isinstance(value, np.void) and value.dtype.names is not None
+
+
+def row_names(value: Any, wanted: Sequence[str] | None) -> list[Any] | None:
+    """The names of a record's values, or of a pandas Series' unless they merely count them.
+
+    A named tuple is also a plain sequence, so its names count only if they are the `wanted` ones.
+    """
+    if is_record(value):
+        return list(value.dtype.names)
+    if isinstance(value, tuple):
+        fields = getattr(value, "_fields", ())
+        return list(fields) if fields and wanted and set(fields) == set(wanted) else None
     if not hasattr(type(value), "iloc"):
         return None
     names: list[Any] = value.index.tolist()
     return names if any(isinstance(name, str) for name in names) else None
+
+
+def column_values(column: Any) -> list[Any]:
+    return list(column.to_pylist() if hasattr(column, "to_pylist") else column)
+
+
+def is_number(value: Any) -> bool:
+    """Whether it is a real number, a bool, or None for a missing one."""
+    if isinstance(value, np.generic | np.ndarray):
+        return value.ndim == 0 and value.dtype.kind in "biuf"
+    return value is None or hasattr(value, "__float__")
+
+
+def as_floats(numbers: Iterable[Any]) -> NDArray[np.float64]:
+    """NaN for None, and infinity for an int that is too large: the core says what is wrong."""
+
+    def convert(number: Any) -> float:
+        try:
+            return math.nan if number is None else float(number)
+        except OverflowError:
+            return math.inf
+
+    return np.fromiter(map(convert, numbers), np.float64)
 
 
 def check_names(argument: str, names: Sequence[Any], wanted: Sequence[Any] | None) -> None:
@@ -54,6 +91,8 @@ class Table:
             return
         import narwhals
 
+        if hasattr(type(native), "collect"):
+            raise TypeError(f"{argument} is a lazy table: collect it first")
         # Narwhals refuses repeated names with an error of its own.
         check_names(argument, list(getattr(native, "column_names", None) or native.columns), None)
         if hasattr(native, "to_struct_array") and not hasattr(native, "to_batches"):
@@ -65,6 +104,11 @@ class Table:
     def is_named(self) -> bool:
         """False for the numbers that pandas gives to columns that have no names."""
         return not self.names or self.names != list(range(len(self.names)))
+
+    def is_about(self, labels: Sequence[Any]) -> bool:
+        """Whether the columns' names are meant as these ids, rightly or wrongly."""
+        names = set(self.names)
+        return not names.isdisjoint(labels) if self.is_named else names == set(labels)
 
     def select(self, names: Sequence[Any]) -> None:
         check_names(self._argument, self.names, names)
@@ -111,13 +155,14 @@ class Table:
             if isinstance(self._frame, np.ndarray):
                 return np.asarray(self._frame[name], np.float64)
             column = self._frame.get_column(name)
-            if not column.null_count():
+            # NumPy has no integers of 128 bits.
+            if not column.null_count() and "128" not in str(column.dtype):
                 return np.asarray(column.to_numpy(), np.float64)
         values = self._values(name)
         for row, value in enumerate(values):
-            if value is not None and (isinstance(value, str) or not hasattr(value, "__float__")):
+            if not is_number(value):
                 raise TypeError(
                     f"{self._argument} is {repr(value)[:80]} in row {row}, column {name!r}: it "
                     "must be a number, unless features lists that column's categories"
                 )
-        return np.array(values, np.float64)
+        return as_floats(values)

@@ -8,12 +8,12 @@ use shortlist_core::learner::{Batch, PerRow, Quantity, Request};
 use shortlist_core::options::{Covariance, Explore};
 use shortlist_core::rule::Rule;
 use shortlist_core::simd::Level;
-use shortlist_core::{Error, Id, Learner};
+use shortlist_core::{Error, Id, Learner, vec_with_room};
 
 use crate::convert::feedback::{self, Feedback};
 use crate::convert::rows::{Held, RowReader};
 use crate::convert::scalars::{self, count, optional, real};
-use crate::convert::{each_row, ids, options};
+use crate::convert::{each_row, ids, options, push, within_rows};
 use crate::errors::Outcome;
 use crate::lock::{LONG, Lock};
 use crate::slate::{Slate, Slates};
@@ -82,6 +82,15 @@ impl LearnerBase {
     }
 }
 
+fn by_label<T>(
+    learner: &Learner,
+    values: impl Iterator<Item = T>,
+) -> shortlist_core::Result<Vec<T>> {
+    let mut list = vec_with_room(learner.labels().len(), "a value for every label")?;
+    list.extend(values);
+    Ok(list)
+}
+
 /// The work of learning from every row, `shown` labels in all.
 fn batch_work(learner: &Learner, rows: &Matrix, shown: usize) -> usize {
     if learner.is_warming_up() {
@@ -127,7 +136,7 @@ impl LearnerBase {
         size: Given,
         eligible: Given,
         exclude: Given,
-        explore: &str,
+        #[pyo3(from_py_with = scalars::explore)] explore: &str,
         seed: Given,
     ) -> Outcome<Slate> {
         let (row, explore) = (self.rows.row(x)?, explore.parse()?);
@@ -187,16 +196,16 @@ impl LearnerBase {
         size: Given,
         eligible: Given,
         exclude: Given,
-        explore: &str,
+        #[pyo3(from_py_with = scalars::explore)] explore: &str,
         seed: Given,
         threads: Given,
     ) -> Outcome<Slates> {
         let (held, explore) = (self.rows.matrix(X)?, explore.parse()?);
+        let rows = held.matrix()?;
         let size = if let Some(sizes) = size.filter(|size| size.try_iter().is_ok()) {
-            let mut each = Vec::new();
-            each_row("size", sizes, "it must be an int, or one for each row", |_, size| {
-                each.push(optional("size", Some(size), count)?);
-                Ok(())
+            let (sizes, mut each) = (within_rows("size", sizes, rows.rows())?, Vec::new());
+            each_row("size", &sizes, "it must be an int, or one for each row", |_, size| {
+                push(&mut each, optional("size", Some(size), count)?)
             })?;
             PerRow::Each(each)
         } else {
@@ -204,13 +213,12 @@ impl LearnerBase {
         };
         let batch = Batch {
             size,
-            eligible: ids::per_row("eligible", eligible)?,
-            exclude: ids::per_row("exclude", exclude)?,
+            eligible: ids::per_row_within("eligible", eligible, rows.rows())?,
+            exclude: ids::per_row_within("exclude", exclude, rows.rows())?,
             explore,
             seed: scalars::seed(explore == Explore::Sample, seed)?,
             threads: optional("threads", threads, count)?,
         };
-        let rows = held.matrix()?;
         let picks = self.lock.read(
             X.py(),
             |learner| learner.row_work(&rows, &batch).saturating_mul(rows.rows()),
@@ -230,16 +238,21 @@ impl LearnerBase {
     /// >>> learner.shows.tolist()
     /// [1, 2, 1]
     #[pyo3(signature = (X, shown, *, clicked=None, rewards=None))]
-    fn update_many(
+    fn update_many<'py>(
         &self,
         X: &Bound<PyAny>,
-        shown: &Bound<PyAny>,
-        clicked: Given,
-        rewards: Given,
+        shown: &Bound<'py, PyAny>,
+        clicked: Given<'_, 'py>,
+        rewards: Given<'_, 'py>,
     ) -> Outcome<()> {
-        let (held, (shown, outcomes)) =
-            (self.rows.matrix(X)?, feedback::batch(shown, clicked, rewards)?);
+        let held = self.rows.matrix(X)?;
         let rows = held.matrix()?;
+        let within = |name: &str, value: &Bound<'py, PyAny>| within_rows(name, value, rows.rows());
+        let (shown, outcomes) = feedback::batch(
+            &within("shown", shown)?,
+            optional("clicked", clicked, within)?.as_ref(),
+            optional("rewards", rewards, within)?.as_ref(),
+        )?;
         self.lock.write(
             X.py(),
             |learner| batch_work(learner, &rows, shown.items().len()),
@@ -368,7 +381,8 @@ impl LearnerBase {
     /// The ids in label order, as a new list.
     #[getter]
     fn labels<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyList>> {
-        let labels: Vec<Id> = self.look(py, 10, |learner| learner.labels().cloned().collect())?;
+        let labels =
+            self.look(py, 10, |learner| by_label(learner, learner.labels().cloned()))??;
         Ok(ids::to_list(py, labels.iter())?)
     }
 
@@ -413,15 +427,14 @@ impl LearnerBase {
     /// How often each label was shown, in label order.
     #[getter]
     fn shows<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyArray1<i64>>> {
-        let shows: Vec<i64> =
-            self.look(py, 10, |learner| learner.shows().map(|n| n as i64).collect())?;
-        Ok(shows.into_pyarray(py))
+        let shows = |learner: &Learner| by_label(learner, learner.shows().map(|n| n as i64));
+        Ok(self.look(py, 10, shows)??.into_pyarray(py))
     }
 
     /// The sum of each label's rewards, in label order.
     #[getter]
     fn clicks<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyArray1<f64>>> {
-        Ok(self.look(py, 10, |learner| learner.clicks().collect::<Vec<_>>())?.into_pyarray(py))
+        Ok(self.look(py, 10, |learner| by_label(learner, learner.clicks()))??.into_pyarray(py))
     }
 
     /// Passes the bytes of `to_bytes` to `write`, piece by piece.

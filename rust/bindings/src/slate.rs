@@ -3,15 +3,15 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use numpy::{PyArray1, PyArray2, PyArrayMethods};
-use pyo3::exceptions::PyIndexError;
+use pyo3::exceptions::{PyIndexError, PyOverflowError};
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyList, PySlice, PyTuple};
 use shortlist_core::rule::Link;
 use shortlist_core::slate::{Pick, Ragged};
 use shortlist_core::{Id, vec_with_room};
 
-use crate::convert::{frozen_array, ids};
-use crate::errors::Outcome;
+use crate::convert::{check_room, frozen_array, ids};
+use crate::errors::{Outcome, shown};
 
 /// A pick as it is pickled: id, position, margin, width and score.
 type Fields<'py> = (Bound<'py, PyAny>, u32, f64, f64, f64);
@@ -95,6 +95,18 @@ impl Slate {
         self.labels(index.py())?.as_any().get_item(index)
     }
 
+    /// The position of an id in the slate, as `list.index` finds it.
+    #[pyo3(signature = (*arguments))]
+    fn index(&self, arguments: &Bound<PyTuple>) -> PyResult<usize> {
+        self.labels(arguments.py())?.call_method1("index", arguments)?.extract()
+    }
+
+    /// 1 if the id is in the slate, and 0 if not.
+    #[pyo3(signature = (id, /))]
+    fn count(&self, id: &Bound<PyAny>) -> PyResult<usize> {
+        self.labels(id.py())?.as_sequence().count(id)
+    }
+
     fn __hash__(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         self.ids().for_each(|id| id.hash(&mut hasher));
@@ -137,6 +149,15 @@ impl Slates {
     fn slate(&self, row: usize) -> Slate {
         Slate { picks: self.picks.get(row).to_vec(), link: self.link }
     }
+
+    fn check_room(&self) -> Outcome<()> {
+        check_room(self.picks.len() + self.picks.items().len())
+    }
+
+    fn slates<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        self.check_room()?;
+        PyList::new(py, (0..self.picks.len()).map(|row| self.slate(row)))
+    }
 }
 
 #[pymethods]
@@ -144,6 +165,7 @@ impl Slates {
     /// Each row's ids, as new lists.
     #[getter]
     fn labels<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyList>>> {
+        self.check_room()?;
         self.picks
             .lists()
             .map(|picks| ids::to_list(py, picks.iter().map(|pick| &pick.id)))
@@ -173,7 +195,19 @@ impl Slates {
     }
 
     fn __iter__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyIterator>> {
-        PyList::new(py, (0..self.picks.len()).map(|row| self.slate(row)))?.try_iter()
+        self.slates(py)?.try_iter()
+    }
+
+    /// The first row that has this slate, as `list.index` finds it.
+    #[pyo3(signature = (*arguments))]
+    fn index(&self, arguments: &Bound<PyTuple>) -> PyResult<usize> {
+        self.slates(arguments.py())?.call_method1("index", arguments)?.extract()
+    }
+
+    /// The number of rows that have this slate.
+    #[pyo3(signature = (slate, /))]
+    fn count(&self, slate: &Bound<PyAny>) -> PyResult<usize> {
+        self.slates(slate.py())?.as_sequence().count(slate)
     }
 
     fn __getitem__<'py>(&self, index: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyAny>> {
@@ -186,12 +220,14 @@ impl Slates {
             }
             return Ok(Bound::new(py, Self { picks, link: self.link })?.into_any());
         }
-        let row: isize = index.extract()?;
-        if !(-len..len).contains(&row) {
-            return Err(
-                PyIndexError::new_err(format!("there is no row {row} among {len} slates")).into()
-            );
-        }
+        let row = match index.extract::<isize>() {
+            Ok(row) if (-len..len).contains(&row) => row,
+            Err(error) if !error.is_instance_of::<PyOverflowError>(py) => return Err(error.into()),
+            _ => {
+                let message = format!("there is no row {} among {len} slates", shown(index));
+                return Err(PyIndexError::new_err(message).into());
+            }
+        };
         Ok(Bound::new(py, self.slate(row.rem_euclid(len) as usize))?.into_any())
     }
 

@@ -4,13 +4,12 @@ use numpy::{
     Element, PyArray1, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
-use pyo3::types::{PyFrozenSet, PySet};
 use shortlist_core::learner::{self, Outcomes};
 use shortlist_core::slate::Ragged;
 use shortlist_core::{Error, Id};
 
-use super::scalars::as_real;
-use super::{each_item, each_row, ids};
+use super::scalars::{as_real, is_bool};
+use super::{each_item, each_row, ids, is_set};
 use crate::errors::{Failure, Outcome, wrong_type};
 use crate::slate::Slates;
 
@@ -24,7 +23,7 @@ impl Feedback {
     #[inline]
     pub fn new(clicked: Option<&Bound<PyAny>>, given: Option<&Bound<PyAny>>) -> Outcome<Self> {
         match (clicked, given) {
-            (Some(clicked), None) => ids::ids("clicked", clicked).map(Self::Clicked),
+            (Some(clicked), None) => clicks(clicked).map(Self::Clicked),
             (None, Some(given)) => rewards(given).map(Self::Rewards),
             _ => Err(not_exactly_one()),
         }
@@ -44,6 +43,14 @@ fn not_exactly_one() -> Failure {
     Error::Value(message.into()).into()
 }
 
+#[inline]
+fn clicks(value: &Bound<PyAny>) -> Outcome<Vec<Id>> {
+    let right = "it must be a list of ids; a bool for each shown label goes in rewards";
+    ids::ids("clicked", value).map_err(|failure| {
+        if is_bool(value) { wrong_type("clicked", value, right) } else { failure }
+    })
+}
+
 fn rewards(value: &Bound<PyAny>) -> Outcome<Vec<f64>> {
     fn widen<T: Element + Copy>(value: &Bound<PyAny>, to: impl Fn(T) -> f64) -> Option<Vec<f64>> {
         Some(value.cast::<PyArray1<T>>().ok()?.to_vec().ok()?.into_iter().map(to).collect())
@@ -59,7 +66,7 @@ fn rewards(value: &Bound<PyAny>) -> Outcome<Vec<f64>> {
         if let Some(rewards) = direct {
             return Ok(rewards);
         }
-    } else if value.is_instance_of::<PySet>() || value.is_instance_of::<PyFrozenSet>() {
+    } else if is_set(value) {
         return Err(wrong_type("rewards", value, right));
     }
     each_item("rewards", value, right, |item| {
@@ -102,7 +109,7 @@ pub fn batch(
     };
     let outcomes = match (clicked, given) {
         (Some(clicked), None) => {
-            Outcomes::Clicked(lists("clicked", clicked, |_, row| ids::ids("clicked", row))?)
+            Outcomes::Clicked(lists("clicked", clicked, |_, row| clicks(row))?)
         }
         (None, Some(given)) => Outcomes::Rewards(lists("rewards", given, unpadded)?),
         _ => return Err(not_exactly_one()),

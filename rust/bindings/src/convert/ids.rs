@@ -1,18 +1,19 @@
 //! Labels' ids, alone and in collections.
 
-use numpy::{PyArray1, PyArrayMethods};
+use numpy::{PyArray1, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
-use pyo3::types::{PyFrozenSet, PyInt, PyList, PySet, PyString};
+use pyo3::types::{PyInt, PyList, PyString};
 use shortlist_core::learner::PerRow;
 use shortlist_core::{Id, MAX_LABELS, ensure, vec_with_room};
 
 use super::scalars::{count, is_bool, optional};
-use super::{each_item, each_row, items};
+use super::{check_room, each_item, each_row, is_set, items, push, within_rows};
 use crate::errors::{Outcome, wrong_type, wrong_value};
 use crate::slate::Slate;
 
 const LIST_OF_IDS: &str = "it must be a list of ids";
+const IDS_PER_ROW: &str = "it must be a list of ids, or one such list for each row";
 
 /// One of the ids in the argument `name`.
 #[inline]
@@ -49,6 +50,7 @@ pub fn ids(name: &str, value: &Bound<PyAny>) -> Outcome<Vec<Id>> {
         return Ok(slate.get().ids().cloned().collect());
     }
     if let Ok(array) = value.cast_exact::<PyArray1<i64>>()
+        && array.len() <= 4096
         && let Ok(numbers) = array.to_vec()
     {
         return Ok(numbers.into_iter().map(Id::Int).collect());
@@ -60,7 +62,7 @@ pub fn ids(name: &str, value: &Bound<PyAny>) -> Outcome<Vec<Id>> {
 #[inline]
 pub fn shown(value: &Bound<PyAny>) -> Outcome<Vec<Id>> {
     let slate = value.is_exact_instance_of::<Slate>();
-    if !slate && (value.is_instance_of::<PySet>() || value.is_instance_of::<PyFrozenSet>()) {
+    if !slate && is_set(value) {
         return Err(wrong_type("shown", value, "it must be a list of ids in display order"));
     }
     ids("shown", value)
@@ -70,6 +72,9 @@ pub fn shown(value: &Bound<PyAny>) -> Outcome<Vec<Id>> {
 pub fn catalogue(value: &Bound<PyAny>) -> Outcome<Vec<Id>> {
     if value.try_iter().is_ok() {
         return ids("labels", value);
+    }
+    if !value.hasattr("__index__")? {
+        return Err(wrong_type("labels", value, "it must be a count, or a list of ids"));
     }
     let count = count("labels", value)?;
     ensure!(count <= MAX_LABELS, "labels is {count}, which is more than the limit of 10 million");
@@ -81,20 +86,38 @@ pub fn catalogue(value: &Bound<PyAny>) -> Outcome<Vec<Id>> {
 /// One collection of ids for all rows, or one (or `None`) for each.
 pub fn per_row(name: &str, value: Option<&Bound<PyAny>>) -> Outcome<PerRow<Option<Vec<Id>>>> {
     let Some(value) = value else { return Ok(PerRow::All(None)) };
-    let right = "it must be a list of ids, or one such list for each row";
-    let list = value.py().get_type::<PyList>().call1((items(name, value, right)?,))?;
-    let nested = |first: Bound<PyAny>| {
-        first.is_none() || (!first.is_instance_of::<PyString>() && first.try_iter().is_ok())
-    };
-    if !list.get_item(0).is_ok_and(nested) {
-        return Ok(PerRow::All(Some(ids(name, &list)?)));
+    let (all, nested) = peek(name, value)?;
+    if !nested {
+        return Ok(PerRow::All(Some(ids(name, &all)?)));
     }
     let mut each = Vec::new();
-    each_row(name, &list, right, |_, row| {
-        each.push(optional(name, Some(row), ids)?);
-        Ok(())
-    })?;
+    each_row(name, &all, IDS_PER_ROW, |_, row| push(&mut each, optional(name, Some(row), ids)?))?;
     Ok(PerRow::Each(each))
+}
+
+/// The same, reading no more collections than a batch of `rows` rows can use.
+pub fn per_row_within(
+    name: &str,
+    value: Option<&Bound<PyAny>>,
+    rows: usize,
+) -> Outcome<PerRow<Option<Vec<Id>>>> {
+    let bounded = optional(name, value, |name, value| {
+        let (all, nested) = peek(name, value)?;
+        if nested { within_rows(name, &all, rows) } else { Ok(all) }
+    })?;
+    per_row(name, bounded.as_ref())
+}
+
+/// All the items of a collection, and whether the first is a row's own and not an id.
+fn peek<'py>(name: &str, value: &Bound<'py, PyAny>) -> Outcome<(Bound<'py, PyAny>, bool)> {
+    let mut rest = items(name, value, IDS_PER_ROW)?;
+    let Some(first) = rest.next().transpose()? else { return Ok((value.clone(), false)) };
+    let nested =
+        first.is_none() || (!first.is_instance_of::<PyString>() && first.try_iter().is_ok());
+    if value.is_instance_of::<PyList>() || is_set(value) {
+        return Ok((value.clone(), nested));
+    }
+    Ok((value.py().import("itertools")?.call_method1("chain", ((first,), rest))?, nested))
 }
 
 pub fn to_python<'py>(py: Python<'py>, id: &Id) -> Bound<'py, PyAny> {
@@ -108,5 +131,6 @@ pub fn to_list<'a, 'py>(
     py: Python<'py>,
     ids: impl ExactSizeIterator<Item = &'a Id>,
 ) -> PyResult<Bound<'py, PyList>> {
+    check_room(ids.len())?;
     PyList::new(py, ids.map(|id| to_python(py, id)))
 }

@@ -6,13 +6,46 @@ pub mod options;
 pub mod rows;
 pub mod scalars;
 
+use std::time::{Duration, Instant};
+
 use numpy::{Element, IntoPyArray, PyArray1, PyArrayMethods};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyByteArray, PyBytes, PyIterator, PyList, PyMapping, PyString, PyTuple};
-use shortlist_core::{Error, MAX_LABELS};
+use pyo3::types::{
+    PyByteArray, PyBytes, PyFrozenSet, PyIterator, PyList, PyMapping, PySet, PyString, PyTuple,
+};
+use shortlist_core::{Error, MAX_LABELS, ensure, vec_with_room};
 
 use crate::errors::{Outcome, wrong_type};
+
+const MANY_ITEMS: usize = 1 << 16;
+
+/// Whether it is a set, whose order may differ from one process to the next.
+#[inline]
+pub fn is_set(value: &Bound<PyAny>) -> bool {
+    value.is_instance_of::<PySet>() || value.is_instance_of::<PyFrozenSet>()
+}
+
+/// Refuses an argument or result of so many items that there is no room to work on them.
+///
+/// Its working copies are made by collections that abort if they cannot grow, so about as much as
+/// they will take is asked for first, and given back untouched.
+#[inline]
+pub fn check_room(items: usize) -> Outcome<()> {
+    if items >= MANY_ITEMS {
+        let room = vec_with_room::<[u8; 64]>(items, "the working copies of a long list")?;
+        std::hint::black_box(room);
+    }
+    Ok(())
+}
+
+/// Appends to a list that is as long as the user's input.
+pub fn push<T>(list: &mut Vec<T>, item: T) -> Outcome<()> {
+    let bytes = (2 * size_of_val(&**list)) as u128;
+    list.try_reserve(1).map_err(|_| Error::Memory { bytes, what: "an argument's items" })?;
+    list.push(item);
+    Ok(())
+}
 
 /// The items of a collection, which text and mappings are not. `right` says what would do.
 pub fn items<'py>(
@@ -49,7 +82,7 @@ pub fn each_item<'py, T>(
     right: &str,
     convert: impl Fn(&Bound<'py, PyAny>) -> Outcome<T>,
 ) -> Outcome<Vec<T>> {
-    let too_many = || Error::Value(format!("{name} has more than the limit of 10 million labels"));
+    let too_many = || Error::Value(format!("{name} has more than the limit of 10 million items"));
     if let Ok(list) = value.cast_exact::<PyList>()
         && list.len() <= 4096
     {
@@ -63,13 +96,17 @@ pub fn each_item<'py, T>(
     if value.len().is_ok_and(|len| len > MAX_LABELS) {
         return Err(too_many().into());
     }
+    let mut breath = Breath::default();
     for (i, item) in all.enumerate() {
         if i == MAX_LABELS {
             return Err(too_many().into());
         }
-        converted.push(convert(&item?)?);
-        breathe(value.py(), i)?;
+        push(&mut converted, convert(&item?)?)?;
+        if i % 1024 == 1023 {
+            breath.take(value.py())?;
+        }
     }
+    check_room(converted.len())?;
     Ok(converted)
 }
 
@@ -80,20 +117,58 @@ pub fn each_row<'py>(
     right: &str,
     mut visit: impl FnMut(usize, &Bound<'py, PyAny>) -> Outcome<()>,
 ) -> Outcome<()> {
+    if is_set(value) {
+        return Err(wrong_type(name, value, right));
+    }
+    let mut breath = Breath::default();
     for (i, item) in items(name, value, right)?.enumerate() {
         visit(i, &item?).map_err(|failure| failure.in_row(i))?;
-        breathe(value.py(), i)?;
+        if i % 16 == 15 {
+            breath.take(value.py())?;
+        }
     }
     Ok(())
 }
 
-/// Lets other threads and Ctrl-C in, now and then, while a long list is converted.
-fn breathe(py: Python, done: usize) -> PyResult<()> {
-    if done % 8192 == 8191 {
-        py.detach(|| ());
-        py.check_signals()?;
+/// Refuses an argument that has more items than X has rows, having read no more than one too many.
+/// So an endless iterator is an error, and does not fill the memory.
+pub fn within_rows<'py>(
+    name: &str,
+    value: &Bound<'py, PyAny>,
+    rows: usize,
+) -> Outcome<Bound<'py, PyAny>> {
+    if let Ok(given) = value.len() {
+        // Text, a mapping or a table is refused later, for its type.
+        let listed = given > rows && items(name, value, "").is_ok();
+        ensure!(!listed, "{name} has {given} rows, but X has {rows}");
+    } else if let Ok(all) = value.try_iter() {
+        let first = PyList::empty(value.py());
+        for item in all {
+            ensure!(first.len() < rows, "{name} has more rows than X, which has {rows}");
+            first.append(item?)?;
+        }
+        return Ok(first.into_any());
     }
-    Ok(())
+    Ok(value.clone())
+}
+
+/// Lets Ctrl-C and other threads in while a long list is converted, and sees that there is room
+/// for its next stretch.
+#[derive(Default)]
+struct Breath(Option<Instant>);
+
+impl Breath {
+    /// Getting the GIL back from a busy thread takes 5 ms, so it is let go no more often than this.
+    const HELD: Duration = Duration::from_millis(10);
+
+    fn take(&mut self, py: Python) -> Outcome<()> {
+        if self.0.get_or_insert_with(Instant::now).elapsed() >= Self::HELD {
+            py.detach(|| ());
+            self.0 = None;
+        }
+        py.check_signals()?;
+        check_room(MANY_ITEMS)
+    }
 }
 
 /// An array that cannot be written to.

@@ -2,7 +2,7 @@
 
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyDict, PyFloat, PyFrozenSet, PyInt, PyMapping, PySet, PyString};
+use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyMapping, PyString};
 use shortlist_core::input::{Column, Features, Schema};
 use shortlist_core::options::Options;
 use shortlist_core::rule::{DefaultRule, PaperRule, Rule};
@@ -10,7 +10,7 @@ use shortlist_core::slate::{Costs, Length, PositionCosts};
 use shortlist_core::{Id, ensure, quoted};
 
 use super::scalars::{count, is_bool, optional, real, word};
-use super::{each_item, ids};
+use super::{each_item, ids, is_set};
 use crate::errors::{Outcome, wrong_type, wrong_value};
 
 /// Arguments by name, as the Python layer passes them on.
@@ -82,8 +82,11 @@ impl<'py> Given<'_, 'py> {
 }
 
 pub fn reals(name: &str, value: &Bound<PyAny>) -> Outcome<Vec<f64>> {
-    let what = format!("a value in {name}");
-    each_item(name, value, "it must be a list of numbers", |item| real(&what, item))
+    let (what, right) = (format!("a value in {name}"), "it must be a list of numbers");
+    if is_set(value) {
+        return Err(wrong_type(name, value, right));
+    }
+    each_item(name, value, right, |item| real(&what, item))
 }
 
 fn position_costs(costs: &Bound<PyAny>, max_size: Option<usize>) -> Outcome<PositionCosts> {
@@ -133,10 +136,10 @@ pub fn features(value: &Bound<PyAny>) -> Outcome<Features> {
         })?;
         return Ok(Features::Named(Schema::new(columns, true)?));
     }
-    if value.try_iter().is_err() {
+    if value.try_iter().is_err() && value.hasattr("__index__")? {
         return Ok(Features::Count(count("features", value)?));
     }
-    if value.is_instance_of::<PySet>() || value.is_instance_of::<PyFrozenSet>() {
+    if is_set(value) {
         return Err(wrong_type("features", value, right));
     }
     let names = each_item("features", value, right, |name| {

@@ -12,9 +12,9 @@ use shortlist_core::input::{Csr, Features, MAX_VALUE, Matrix, Row, Schema};
 use shortlist_core::options::Missing;
 use shortlist_core::{Error, Id, ensure, quoted};
 
-use super::each_row;
 use super::scalars::{as_real, count};
-use crate::errors::{Outcome, shown, wrong_type};
+use super::{check_room, each_row, is_set, push};
+use crate::errors::{Outcome, shown, wrong_type, wrong_value};
 
 /// Reads rows for one learner.
 pub struct RowReader {
@@ -108,13 +108,12 @@ impl RowReader {
     pub fn matrix<'py>(&self, x: &Bound<'py, PyAny>) -> Outcome<Held<'py>> {
         let plain = self.layout.bind(x.py()).call_method1(intern!(x.py(), "matrix"), (x,))?;
         if !plain.is_instance_of::<PyList>() {
-            return Ok(Held::borrow(&plain)?);
+            let held = Held::borrow(&plain)?;
+            check_room(held.matrix()?.mean_stored())?;
+            return Ok(held);
         }
         let mut rows = Vec::new();
-        each_row("X", &plain, "", |_, row| {
-            rows.push(self.row(row)?);
-            Ok(())
-        })?;
+        each_row("X", &plain, "", |_, row| push(&mut rows, self.row(row)?))?;
         Ok(Held::Rows(rows))
     }
 
@@ -131,6 +130,7 @@ impl RowReader {
         let matrix = held.matrix()?;
         matrix.check_columns("x", self.features.width(), "features")?;
         ensure!(matrix.rows() == 1, "x has {} rows: it must be a single row", matrix.rows());
+        check_room(matrix.mean_stored())?;
         matrix.read(0, &mut row)?;
         Ok(row)
     }
@@ -138,7 +138,10 @@ impl RowReader {
     #[inline]
     fn plain_row(&self, x: &Bound<PyAny>) -> Outcome<Option<Row>> {
         if let Ok(array) = x.cast_exact::<PyUntypedArray>() {
-            let values = if self.categorical(array.len()).is_some() {
+            let len = array.len();
+            check_room(len)?;
+            let no_tokens = len == 0 && matches!(self.features, Features::Hashed(_));
+            let values = if no_tokens || self.categorical(len).is_some() {
                 None
             } else if array.dtype().itemsize() == 8 {
                 x.cast::<PyArray1<f64>>().ok().and_then(|array| array.to_vec().ok())
@@ -149,10 +152,12 @@ impl RowReader {
             return Ok(values.map(Row::dense));
         }
         if let Ok(dict) = x.cast_exact::<PyDict>() {
+            check_room(dict.len())?;
             // Converting a value can run Python code, and a dict must not change while it is read.
             return self.named(dict.iter().collect()).map(Some);
         }
         if let Ok(list) = x.cast_exact::<PyList>() {
+            check_room(list.len())?;
             return self.listed(&list.iter().collect::<Vec<_>>()).map(Some);
         }
         Ok(None)
@@ -238,9 +243,9 @@ impl RowReader {
         };
         if value.is_instance_of::<PyString>() {
             token(value)?;
-        } else if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {
+        } else if is_collection(value) {
             value.try_iter()?.try_for_each(|item| token(&item?))?;
-        } else if !is_null(value) {
+        } else if self.missing == Missing::Mean || !is_null(value) {
             let number = number(value, what)?;
             ensure!(
                 number.abs() <= MAX_VALUE || (number.is_nan() && self.missing == Missing::Mean),
@@ -257,7 +262,14 @@ fn text<'a>(what: &str, value: &'a Bound<PyAny>) -> Outcome<&'a str> {
     let text = value
         .cast::<PyString>()
         .map_err(|_| wrong_type(what, value, "with Hashed it must be a str"))?;
-    Ok(text.to_str()?)
+    text.to_str().map_err(|_| wrong_value(what, value, "it must be valid Unicode"))
+}
+
+fn is_collection(value: &Bound<PyAny>) -> bool {
+    value.is_instance_of::<PyList>()
+        || value.is_instance_of::<PyTuple>()
+        || is_set(value)
+        || value.cast::<PyUntypedArray>().is_ok_and(|array| array.ndim() > 0)
 }
 
 /// `None`, or the NA of pandas.
@@ -271,8 +283,11 @@ fn number(value: &Bound<PyAny>, what: impl Fn() -> String) -> Outcome<f64> {
     if let Some(number) = as_real(value).or_else(|| is_null(value).then_some(f64::NAN)) {
         return Ok(number);
     }
-    let nested = value.is_instance_of::<PyList>() || value.is_instance_of::<PyUntypedArray>();
-    ensure!(!nested, "{} is a sequence, so x has the wrong shape: it must be a single row", what());
+    ensure!(
+        !is_collection(value),
+        "{} is a sequence, so x has the wrong shape: it must be a single row",
+        what()
+    );
     Err(wrong_type(&what(), value, "it must be a number"))
 }
 
@@ -284,7 +299,8 @@ fn entry(schema: &Schema, feature: usize, value: &Bound<PyAny>) -> Outcome<Optio
         return Ok(Some((schema.start(feature), number(value, what)?)));
     }
     let category = if let Ok(text) = value.cast::<PyString>() {
-        Some(Id::Str(text.to_str()?.into()))
+        // Text that is not valid Unicode is in no list.
+        text.to_str().ok().map(|text| Id::Str(text.into()))
     } else if let Ok(whole) = value.extract() {
         Some(Id::Int(whole))
     } else if let Some(number) = as_real(value) {

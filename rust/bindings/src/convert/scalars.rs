@@ -2,9 +2,11 @@
 
 use std::str::FromStr;
 
+use numpy::{PyArrayDescr, PyArrayDescrMethods};
 use pyo3::exceptions::PyOverflowError;
+use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt};
+use pyo3::types::{PyBool, PyFloat, PyInt};
 use shortlist_core::{Error, ensure};
 
 use crate::errors::{Outcome, wrong_type, wrong_value};
@@ -39,15 +41,21 @@ pub fn as_real(value: &Bound<PyAny>) -> Option<f64> {
     if let Ok(flag) = value.cast_exact::<PyBool>() {
         return Some(flag.is_true().into());
     }
-    // NumPy's text, complex numbers and one-element arrays would all convert.
-    let plain = value.is_exact_instance_of::<PyInt>();
-    if !plain && (value.is_instance_of::<PyComplex>() || value.len().is_ok()) {
+    let plain = value.is_exact_instance_of::<PyInt>() || value.is_instance_of::<PyFloat>();
+    if !plain && only_passes_for_real(value) {
         return None;
     }
     match value.extract() {
         Ok(number) => Some(number),
         Err(error) => error.is_instance_of::<PyOverflowError>(value.py()).then_some(f64::INFINITY),
     }
+}
+
+/// NumPy's text, dates, complex numbers and one-element arrays would all convert to a float.
+fn only_passes_for_real(value: &Bound<PyAny>) -> bool {
+    let dtype = value.getattr_opt(intern!(value.py(), "dtype")).ok().flatten();
+    let kind = dtype.and_then(|dtype| Some(dtype.cast::<PyArrayDescr>().ok()?.kind()));
+    kind.is_some_and(|kind| !b"biuf".contains(&kind)) || value.len().is_ok()
 }
 
 pub fn real(name: &str, value: &Bound<PyAny>) -> Outcome<f64> {
@@ -58,6 +66,13 @@ pub fn real(name: &str, value: &Bound<PyAny>) -> Outcome<f64> {
 pub fn word<T: FromStr<Err = Error>>(name: &str, value: &Bound<PyAny>) -> Outcome<T> {
     let word: &str = value.extract().map_err(|_| wrong_type(name, value, "it must be a str"))?;
     Ok(word.parse()?)
+}
+
+/// The argument `explore`, which is yet to be parsed.
+#[inline]
+pub fn explore<'a>(value: &'a Bound<PyAny>) -> PyResult<&'a str> {
+    let right = "it must be one of \"optimistic\", \"sample\", \"none\"";
+    value.extract().map_err(|_| wrong_type("explore", value, right).into())
 }
 
 /// Converts an argument that may have been left out.
