@@ -1,0 +1,83 @@
+"""An allocation that cannot be met is a MemoryError, and the learner goes on."""
+
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs RLIMIT_AS")
+
+# The process may grow by 60 MB after the set-up.
+SCRIPT = """
+import itertools, resource
+{setup}
+before = learner.to_bytes()
+size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (size + 60 * 2**20, resource.RLIM_INFINITY))
+try:
+    {call}
+except MemoryError:
+    resource.setrlimit(resource.RLIMIT_AS, (resource.RLIM_INFINITY,) * 2)
+    print(learner.to_bytes() == before)
+"""
+SMALL = "learner = Learner(3, 2, size=2)"
+MANY = "learner = Learner(100_000, 1, size=100_000); X = np.ones((100_000, 1))"
+WIDE = "learner = Learner(1000, 1000, size=1, covariance='full'{}); x = np.ones(1000)"
+FROZEN = WIDE.format(", scaling='unit'")
+SEATED = FROZEN + "; learner.update(x, range(30), clicked=[])"
+CASES = {
+    "labels": (SMALL, "Learner(10**7, 2, size=1)"),
+    "ids": (SMALL, "learner.add_labels(range(3, 10**7))"),
+    "ids in an array": (SMALL + "; ids = np.arange(3, 10**7)", "learner.add_labels(ids)"),
+    "a new catalogue": (SMALL + "; ids = list(range(2_000_000))", "learner.set_labels(ids)"),
+    "endless ids": (SMALL, "learner.select_many([[0, 0]], exclude=itertools.repeat(0))"),
+    "a row that is only a view": (SMALL, "learner.select(np.broadcast_to(0.0, 10**11))"),
+    "a long row": (SMALL + "; x = np.zeros(20_000_000)", "learner.select(x)"),
+    "a long list": (SMALL + "; x = [0.0] * 20_000_000", "learner.select(x)"),
+    "rows in lists": (SMALL + "; X = [[0.0] * 1000] * 100_000", "learner.select_many(X)"),
+    "slates in lists": (
+        MANY + "; shown = [list(range(1000))] * 100_000",
+        "learner.update_many(X, shown, clicked=shown)",
+    ),
+    "filters in lists": (
+        MANY + "; ids = [list(range(1000))] * 100_000",
+        "learner.select_many(X, size=1, eligible=ids)",
+    ),
+    "text ids": (SMALL + "; ids = ['x' * 100] * 10**6", "Learner(ids, 2, size=1)"),
+    "the list of labels": ("learner = Learner(2_000_000, 0, size=1)", "learner.labels"),
+    "margins": (MANY, "learner.margins(X)"),
+    "slates": (MANY, "learner.select_many(X)"),
+    "covariances": (FROZEN, "learner.update(x, range(1000), clicked=[])"),
+    "covariances in the warm-up": (WIDE.format(""), "learner.update(x, range(1000), clicked=[])"),
+    "covariances one by one": (
+        FROZEN,
+        "learner.update_many([x] * 99, np.arange(99)[:, None], clicked=[[]] * 99)",
+    ),
+    "the record of a batch": (SEATED, "learner.update_many([x], [range(30)], clicked=[[]])"),
+    "bytes": (SEATED, "learner.to_bytes()"),
+    "loading": (SEATED, "Learner.from_bytes(before)"),
+    "the warm-up's history": (
+        "learner = Learner(50_000, 0, size=1); Y = np.zeros((255, 50_000), bool)",
+        "learner.update_full(np.zeros((255, 0)), Y)",
+    ),
+    "diagonal weights": (
+        "learner = Learner(5000, 5000, size=1, scaling='unit')",
+        "learner.update(np.ones(5000), range(5000), clicked=[])",
+    ),
+    "calibration": (SMALL + "; X = np.ones((10**7, 2), bool)", "learner.calibrate(X)"),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_running_out_of_memory_is_an_error_that_changes_nothing(in_new_process, case):
+    setup, call = CASES[case]
+    assert in_new_process(SCRIPT.format(setup=setup, call=call)) == "True"
+
+
+def test_a_batch_copies_only_the_labels_that_it_touches(in_new_process):
+    call = "learner.update_many([x] * 3, [[0, 1]] * 3, clicked=[[0]] * 3); print(learner.rounds)"
+    assert in_new_process(SCRIPT.format(setup=SEATED, call=call)) == "4"
+
+
+def test_a_save_holds_no_copy_of_the_model(in_new_process):
+    call = "learner.save('model'); print(os.path.getsize('model') == len(before) > 10**8)"
+    assert in_new_process(SCRIPT.format(setup=SEATED, call=call)) == "True"
