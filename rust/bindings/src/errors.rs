@@ -37,6 +37,10 @@ impl From<Failure> for PyErr {
                 PyMemoryError::new_err(error.to_string())
             }
             Failure::Core(Error::Interrupted) => PyKeyboardInterrupt::new_err(()),
+            Failure::Core(Error::Transport(cause)) => match cause.0.downcast_ref::<PyErr>() {
+                Some(error) => Python::attach(|py| error.clone_ref(py)),
+                None => pyo3::exceptions::PyRuntimeError::new_err(cause.0.to_string()),
+            },
         }
     }
 }

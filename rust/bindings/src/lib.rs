@@ -9,6 +9,7 @@ mod learner;
 mod ledger;
 mod lock;
 mod readers;
+mod shard;
 mod simulation;
 mod slate;
 mod state;
@@ -35,6 +36,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(simulation::replay, module)?)?;
     ledger::register(module)?;
     readers::register(module)?;
+    shard::register(module)?;
     module.add_class::<theory::Theory>()?;
     Ok(())
 }

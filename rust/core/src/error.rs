@@ -1,6 +1,7 @@
 //! What can go wrong, by who is to mend it.
 
 use std::fmt::Display;
+use std::sync::Arc;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -20,7 +21,22 @@ pub enum Error {
     /// The caller's [`Watch`](crate::Watch) or sink asked to stop.
     #[error("interrupted")]
     Interrupted,
+    /// Whatever carries messages to and from shards has failed.
+    #[error("{}", .0.0)]
+    Transport(Cause),
 }
+
+/// An error of the caller's own, on its way back to it.
+#[derive(Debug, Clone)]
+pub struct Cause(pub Arc<dyn std::error::Error + Send + Sync>);
+
+impl PartialEq for Cause {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Cause {}
 
 impl Error {
     /// Says where a wrong argument was found.

@@ -17,6 +17,7 @@ mod roster;
 pub mod rule;
 mod scaling;
 mod search;
+pub mod shard;
 pub mod simd;
 pub mod simulation;
 pub mod slate;
@@ -25,7 +26,7 @@ pub mod theory;
 mod watch;
 
 pub use catalogue::{Id, MAX_LABELS};
-pub use error::{Error, Result, quoted, vec_with_room};
+pub use error::{Cause, Error, Result, quoted, vec_with_room};
 pub use learner::Learner;
 pub use search::Effort;
 pub use watch::Watch;

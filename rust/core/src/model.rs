@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 use crate::catalogue::{Slot, Tag};
 use crate::roster::Roster;
 use crate::rule::{Projection, Rule};
+use crate::shard::Relay;
 use crate::simd::Level;
 use crate::store::{self, Point, Store};
 use crate::{Result, Watch};
@@ -29,6 +30,8 @@ pub(crate) struct Model {
     pub rule: Rule,
     pub roster: Roster,
     pub store: Store,
+    /// In a driver, the way to the shards that hold the state. Its own store then stays empty.
+    pub relay: Option<Box<Relay>>,
     journal: Option<Journal>,
 }
 
@@ -41,7 +44,13 @@ struct Journal {
 impl Model {
     pub fn new(rule: Rule, features: usize, diagonal: bool, level: Level) -> Self {
         let store = Store::new(features, rule.prior(), diagonal, level);
-        Self { rule, roster: Roster::default(), store, journal: None }
+        Self { rule, roster: Roster::default(), store, relay: None, journal: None }
+    }
+
+    /// A model that has learned nothing, to take this one's place.
+    pub fn successor(&self, features: usize, diagonal: bool) -> Self {
+        let relay = self.relay.as_ref().map(|relay| Box::new(relay.starting_over(diagonal)));
+        Self { relay, ..Self::new(self.rule, features, diagonal, self.store.level()) }
     }
 
     /// Learns one round, for distinct labels, from a point whose scaled row has been written.
@@ -59,6 +68,9 @@ impl Model {
         self.store.prepare(point);
         let stepped = self.seat(feedback, tag, &mut scratch.seats, watch).and_then(|()| {
             let rule = self.rule;
+            if let Some(relay) = &mut self.relay {
+                return relay.learn(rule, &point.scaled, feedback, &self.roster, before);
+            }
             let step = |i: usize, moments| rule.step(moments, feedback[i].reward, feedback[i].look);
             self.store.learn(&scratch.seats, point, step, &mut scratch.store, watch)
         });
@@ -93,8 +105,8 @@ impl Model {
             });
         }
         match self.roster.len() - before {
-            0 => Ok(()),
-            admitted => self.store.grow(admitted, watch),
+            admitted if admitted > 0 && self.relay.is_none() => self.store.grow(admitted, watch),
+            _ => Ok(()),
         }
     }
 
@@ -108,7 +120,7 @@ impl Model {
         let (Rule::Paper(rule), Store::Full(full)) = (self.rule, &self.store) else {
             return Ok(());
         };
-        if rule.project == Projection::Shown {
+        if rule.project == Projection::Shown || self.relay.is_some() {
             return Ok(());
         }
         seats.sort_unstable();
@@ -124,19 +136,35 @@ impl Model {
 
     fn truncate(&mut self, seats: usize) {
         self.roster.truncate(seats);
-        self.store.truncate(seats);
+        if self.relay.is_none() {
+            self.store.truncate(seats);
+        }
+    }
+
+    /// Counts all past evidence `keep` times.
+    pub fn decay(&mut self, keep: f64, watch: &mut Watch) -> Result<()> {
+        match &mut self.relay {
+            Some(relay) => relay.decay(keep),
+            None => self.store.decay(keep, watch),
+        }
     }
 
     /// Forgets labels. Not for use in a transaction.
     pub fn remove(&mut self, slots: &[Slot]) {
         for &slot in slots {
             if let Some(seat) = self.roster.seat(slot) {
+                if let Some(relay) = &mut self.relay {
+                    relay.remove(self.roster.members()[seat].tag);
+                }
                 self.roster.vacate(seat);
             }
         }
         // Closing ranks visits the whole store, so it waits until it frees a good share of it.
         if 4 * self.roster.vacant().len() > self.roster.len() {
-            self.store.close_ranks(&self.roster.close_ranks());
+            let moves = self.roster.close_ranks();
+            if self.relay.is_none() {
+                self.store.close_ranks(&moves);
+            }
         }
     }
 
@@ -144,11 +172,13 @@ impl Model {
     pub fn begin(&mut self) {
         self.journal = Some(Journal { seats: self.roster.len(), counts: HashMap::new() });
         self.store.begin();
+        self.relay.iter_mut().for_each(|relay| relay.begin());
     }
 
     /// Ends a transaction, having taken all of it back if `undo`.
     pub fn end(&mut self, undo: bool) {
         self.store.end(undo);
+        self.relay.iter_mut().for_each(|relay| relay.end(undo));
         if let Some(journal) = self.journal.take().filter(|_| undo) {
             for (seat, (shows, clicks)) in journal.counts {
                 self.roster.set_counts(seat, shows, clicks);

@@ -13,6 +13,22 @@ pub struct Kind {
     pub name: &'static str,
 }
 
+impl Kind {
+    /// All that `write` writes, in this kind's envelope.
+    pub(crate) fn bytes(self, write: impl FnOnce(&mut Writer) -> Result<()>) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let mut sink = |piece: &[u8]| {
+            crate::error::reserve(&mut bytes, piece.len(), self.name)?;
+            bytes.extend_from_slice(piece);
+            Ok(())
+        };
+        let mut writer = Writer::new(self, &mut sink);
+        write(&mut writer)?;
+        writer.finish()?;
+        Ok(bytes)
+    }
+}
+
 /// Takes the next piece of a file.
 pub type Sink<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
 
@@ -151,7 +167,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn take(&mut self, count: usize) -> Result<&'a [u8]> {
+    pub(super) fn take(&mut self, count: usize) -> Result<&'a [u8]> {
         self.rest.split_off(..count).ok_or_else(|| self.damaged("it is cut short"))
     }
 

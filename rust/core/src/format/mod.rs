@@ -2,8 +2,10 @@
 //! is saved, so equal states give equal bytes.
 
 mod codec;
+pub(crate) mod driver;
 mod model;
-mod options;
+pub(crate) mod options;
+pub(crate) mod part;
 mod rows;
 
 pub use codec::{Kind, Reader, Sink, Writer};
@@ -44,6 +46,19 @@ impl Learner {
 
     /// Writes the learner into a file that may hold more.
     pub fn write(&self, out: &mut Writer) -> Result<()> {
+        self.write_common(out)?;
+        model::write(&self.model, &self.catalogue, self.features.width(), out)
+    }
+
+    pub fn read(from: &mut Reader, watch: &mut Watch) -> Result<Self> {
+        let mut learner = Self::read_common(from)?;
+        let width = learner.features.width();
+        model::read(&mut learner.model, &learner.catalogue, width, learner.rounds, from, watch)?;
+        Ok(learner)
+    }
+
+    /// All but what the labels have learned.
+    fn write_common(&self, out: &mut Writer) -> Result<()> {
         options::write_features(&self.features, out);
         options::write(&self.options, out);
         out.size(self.catalogue.len());
@@ -56,10 +71,10 @@ impl Learner {
         out.option(fitted, rows::write_fitted);
         out.option(self.history.as_ref(), |out, history| self.write_history(history, out));
         out.bool(self.model.store.is_diagonal());
-        model::write(&self.model, &self.catalogue, self.features.width(), out)
+        Ok(())
     }
 
-    pub fn read(from: &mut Reader, watch: &mut Watch) -> Result<Self> {
+    fn read_common(from: &mut Reader) -> Result<Self> {
         let (features, options) = (options::read_features(from)?, options::read(from)?);
         let labels = from.list(9, Reader::id)?;
         let mut learner = from.checked(Self::new(labels, features, options))?;
@@ -76,7 +91,6 @@ impl Learner {
         let reachable = possible.contains(&diagonal);
         from.expect(reachable, "its covariance is not of the kind in its options")?;
         learner.model = Model::new(options.rule, width, diagonal, Level::best());
-        model::read(&mut learner.model, &learner.catalogue, width, learner.rounds, from, watch)?;
         Ok(learner)
     }
 

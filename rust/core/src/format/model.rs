@@ -1,8 +1,9 @@
 //! The shown labels' counts, weights and covariances in a file, in label order.
 
 use super::{Reader, Writer};
-use crate::catalogue::Catalogue;
+use crate::catalogue::{Catalogue, Tag};
 use crate::model::Model;
+use crate::roster::Roster;
 use crate::rule::Prior;
 use crate::simd::{flat, flat_mut};
 use crate::store::Store;
@@ -27,10 +28,7 @@ pub(super) fn write(
         out.u32(position);
         out.u64(member.shows);
         out.f64(member.clicks);
-        match &model.store {
-            Store::Full(full) => write_factor(&full.factor(seat), d, out),
-            Store::Diagonal(diagonal) => write_cell(diagonal.intercept(seat), out),
-        }
+        write_state(model, seat, d, out);
         out.pause()?;
     }
     let Store::Diagonal(diagonal) = &model.store else { return Ok(()) };
@@ -61,29 +59,65 @@ pub(super) fn read(
     from: &mut Reader,
     watch: &mut Watch,
 ) -> Result<()> {
-    let prior = model.rule.prior();
-    let numbers = if model.store.is_diagonal() { 2 } else { (d + 1) * (d + 4) / 2 };
+    let (prior, numbers) = (model.rule.prior(), state_numbers(model, d));
     let (count, mut next) = (from.count(20 + 8 * numbers)?, 0);
     for _ in 0..count {
         let position = from.ascending(&mut next, catalogue.len())?;
-        let seat = model.roster.admit(catalogue.tag(catalogue.order()[position as usize]))?;
-        let shows = from.u64()?;
-        from.expect((1..=rounds).contains(&shows), "a label's shows do not match its rounds")?;
-        model.roster.set_counts(seat, shows, from.f64_in(0.0, shows as f64)?);
-        model.store.grow(1, watch)?;
-        match &mut model.store {
-            Store::Full(full) => {
-                full.restore(seat, shows, |factor| read_factor(factor, d, &prior, from))?;
-            }
-            Store::Diagonal(diagonal) => {
-                diagonal.set_intercept(seat, read_cell(prior.intercept_variance, from)?);
-            }
-        }
+        let tag = catalogue.tag(catalogue.order()[position as usize]);
+        let seat = read_counts(&mut model.roster, tag, rounds, from)?;
+        read_state(model, seat, d, from, watch)?;
         watch.spend(20 * numbers)?;
     }
     match &mut model.store {
         Store::Full(_) => Ok(()),
         Store::Diagonal(diagonal) => read_columns(diagonal, d, count, &prior, from, watch),
+    }
+}
+
+/// Gives a label the next seat, with its shows and clicks.
+pub(super) fn read_counts(
+    roster: &mut Roster,
+    tag: Tag,
+    rounds: u64,
+    from: &mut Reader,
+) -> Result<usize> {
+    let (seat, shows) = (roster.admit(tag)?, from.u64()?);
+    from.expect((1..=rounds).contains(&shows), "a label's shows do not match its rounds")?;
+    roster.set_counts(seat, shows, from.f64_in(0.0, shows as f64)?);
+    Ok(seat)
+}
+
+/// How many numbers [`write_state`] writes.
+pub(super) fn state_numbers(model: &Model, d: usize) -> usize {
+    if model.store.is_diagonal() { 2 } else { (d + 1) * (d + 4) / 2 }
+}
+
+/// What a store keeps by label: all of a full one, and the intercept of a diagonal one.
+pub(super) fn write_state(model: &Model, seat: usize, d: usize, out: &mut Writer) {
+    match &model.store {
+        Store::Full(full) => write_factor(&full.factor(seat), d, out),
+        Store::Diagonal(diagonal) => write_cell(diagonal.intercept(seat), out),
+    }
+}
+
+/// Adds to the store the label that has just been seated.
+pub(super) fn read_state(
+    model: &mut Model,
+    seat: usize,
+    d: usize,
+    from: &mut Reader,
+    watch: &mut Watch,
+) -> Result<()> {
+    let (prior, shows) = (model.rule.prior(), model.roster.members()[seat].shows);
+    model.store.grow(1, watch)?;
+    match &mut model.store {
+        Store::Full(full) => {
+            full.restore(seat, shows, |factor| read_factor(factor, d, &prior, from))
+        }
+        Store::Diagonal(diagonal) => {
+            diagonal.set_intercept(seat, read_cell(prior.intercept_variance, from)?);
+            Ok(())
+        }
     }
 }
 
@@ -108,13 +142,13 @@ fn read_columns(
     Ok(())
 }
 
-fn write_cell([weight, variance]: Cell, out: &mut Writer) {
+pub(super) fn write_cell([weight, variance]: Cell, out: &mut Writer) {
     out.f64(weight);
     out.f64(variance);
 }
 
 /// A weight, and a variance that is at most its prior.
-fn read_cell(prior: f64, from: &mut Reader) -> Result<Cell> {
+pub(super) fn read_cell(prior: f64, from: &mut Reader) -> Result<Cell> {
     Ok([from.f64()?, from.f64_in(0.0, prior)?])
 }
 

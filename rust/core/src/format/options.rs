@@ -38,7 +38,7 @@ pub(super) fn read_features(from: &mut Reader) -> Result<Features> {
     })
 }
 
-pub(super) fn write(options: &Options, out: &mut Writer) {
+pub(crate) fn write(options: &Options, out: &mut Writer) {
     let numbers =
         |out: &mut Writer, values: &Vec<f64>| out.list(values.iter().copied(), Writer::f64);
     out.bool(matches!(options.length, Length::Chosen(_)));
@@ -83,7 +83,7 @@ pub(super) fn write(options: &Options, out: &mut Writer) {
 }
 
 /// The options still have to be checked, which building a learner does.
-pub(super) fn read(from: &mut Reader) -> Result<Options> {
+pub(crate) fn read(from: &mut Reader) -> Result<Options> {
     let numbers = |from: &mut Reader| from.list(8, Reader::f64);
     let length = if from.bool()? {
         let (miss_cost, min_size, max_size) =

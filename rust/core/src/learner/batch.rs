@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use super::select::{Block, bonus};
 use super::{Learner, Request};
 use crate::input::{Matrix, Row};
+use crate::model::Model;
 use crate::options::Explore;
 use crate::search::Filter;
 use crate::slate::{Length, Pick, Ragged};
@@ -66,6 +67,14 @@ pub struct Batch {
     pub threads: Option<usize>,
 }
 
+impl Model {
+    /// The most rows that it pays to search together.
+    pub(crate) fn block_rows(&self) -> usize {
+        let most = if self.store.is_diagonal() { 16 } else { BLOCK_ROWS };
+        (BLOCK_BOUNDS / self.roster.len().max(1)).clamp(4, most)
+    }
+}
+
 impl Learner {
     /// What [`select`](Self::select) gives for each row, but that a sample draws anew for each.
     pub fn select_many(
@@ -89,6 +98,9 @@ impl Learner {
             }
             _ => None,
         };
+        if let Some(relay) = &self.model.relay {
+            return self.ask_many(relay, rows, batch, shared.as_ref(), watch);
+        }
 
         self.check_room(count, batch, shared.as_ref())?;
 
@@ -99,10 +111,8 @@ impl Learner {
             Some(threads) => threads.min(useful).min(256),
             None => thread::available_parallelism().map_or(1, usize::from).min(useful),
         };
-        let most =
-            (BLOCK_BOUNDS / self.model.roster.len().max(1)).max(4).min(BLOCK_WORK / row_work);
-        let size = if self.model.store.is_diagonal() { 16 } else { BLOCK_ROWS };
-        let size = size.min(most).min(count.div_ceil(threads)).max(1);
+        let most = self.model.block_rows().min(BLOCK_WORK / row_work);
+        let size = most.min(count.div_ceil(threads)).max(1);
 
         let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
         let run = |block: &mut Block, until: Option<Instant>| {
@@ -184,9 +194,27 @@ impl Learner {
         shared: Option<&Filter>,
         block: &mut Block,
     ) -> Result<Ragged<Pick>> {
+        self.enlist_rows(rows, span.clone(), batch, shared, block)?;
+        self.search(block, 0..span.len());
+        let mut slates = Ragged::default();
+        for i in 0..span.len() {
+            slates.push(self.conclude(block, i))?;
+        }
+        Ok(slates)
+    }
+
+    /// Fills a block with some rows of a batch. `shared` is the filter, if all rows have the same.
+    pub(super) fn enlist_rows(
+        &self,
+        rows: &Matrix,
+        span: Range<usize>,
+        batch: &Batch,
+        shared: Option<&Filter>,
+        block: &mut Block,
+    ) -> Result<()> {
         let (mut row, gauge) = (Row::default(), self.gauge());
         block.clear();
-        for i in span.clone() {
+        for i in span {
             let mut enlist = || {
                 rows.read(i, &mut row)?;
                 let filter = match shared {
@@ -201,11 +229,6 @@ impl Learner {
             };
             enlist().map_err(|error| error.in_row(i))?;
         }
-        self.search(block, 0..span.len());
-        let mut slates = Ragged::default();
-        for i in 0..span.len() {
-            slates.push(self.conclude(block, i))?;
-        }
-        Ok(slates)
+        Ok(())
     }
 }

@@ -2,9 +2,10 @@
 
 use super::{Learner, Request};
 use crate::input::{Matrix, Row};
+use crate::model::Model;
 use crate::options::Explore;
 use crate::roster::Member;
-use crate::rule::{self, Moments, Projection, Rule};
+use crate::rule::{self, Gauge, Moments, Projection, Rule};
 use crate::simd::flat;
 use crate::store::{Point, Store};
 use crate::{Effort, Result, Watch, vec_with_room};
@@ -14,6 +15,33 @@ pub enum Quantity {
     Margin,
     Width,
     Probability,
+}
+
+impl Quantity {
+    /// The quantity for the label in a seat or, with no seat, for a label that was never shown.
+    #[inline]
+    pub(crate) fn of(
+        self,
+        model: &Model,
+        seat: Option<usize>,
+        point: &Point,
+        gauge: &Gauge,
+    ) -> f64 {
+        let (store, effort) = (&model.store, &mut Effort::default());
+        let Moments { margin, spread } = match (seat, self) {
+            (None, _) => store.prior_moments(point),
+            (Some(seat), Self::Width) => {
+                store.moments(seat, point, |_| 0.0, effort).unwrap_or_default()
+            }
+            (Some(seat), _) => store.ceiling(seat, point, effort),
+        };
+        let age = || seat.map_or_else(|| rule::age(0), |seat| model.roster.members()[seat].age);
+        match self {
+            Self::Margin => gauge.margin(margin),
+            Self::Width => gauge.width(spread, age()),
+            Self::Probability => model.rule.probability(margin),
+        }
+    }
 }
 
 impl Learner {
@@ -27,6 +55,9 @@ impl Learner {
         rows.check_columns("X", self.features.width(), "features")?;
         let cells = rows.rows().saturating_mul(self.catalogue.len());
         let mut values = vec_with_room(cells, "a value for every row and label")?;
+        if let Some(relay) = &self.model.relay {
+            return self.ask_values(relay, rows, quantity, values, watch);
+        }
         let (mut row, mut point) = (Row::default(), Point::default());
         for i in 0..rows.rows() {
             rows.read(i, &mut row)
@@ -42,6 +73,10 @@ impl Learner {
         quantity: Quantity,
         watch: &mut Watch,
     ) -> Result<Vec<f64>> {
+        if self.model.relay.is_some() {
+            self.check_row(row)?;
+            return self.evaluate(&Matrix::Rows(std::slice::from_ref(row)), quantity, watch);
+        }
         let mut values = vec_with_room(self.catalogue.len(), "a value for every label")?;
         self.evaluate_into(row, quantity, &mut Point::default(), &mut values, watch)?;
         Ok(values)
@@ -58,23 +93,14 @@ impl Learner {
         let (store, roster, gauge) = (&self.model.store, &self.model.roster, self.gauge());
         self.scale(row, &mut point.scaled)?;
         store.prepare(point);
-        let value = |Moments { margin, spread }, age| match quantity {
-            Quantity::Margin => gauge.margin(margin),
-            Quantity::Width => gauge.width(spread, age),
-            Quantity::Probability => self.options.rule.probability(margin),
-        };
-        let fresh = value(store.prior_moments(point), rule::age(0));
-        let (effort, work) = (&mut Effort::default(), store.label_work(row.stored()));
+        let fresh = quantity.of(&self.model, None, point, &gauge);
+        let work = store.label_work(row.stored());
         for &slot in self.catalogue.order() {
             let Some(seat) = roster.seat(slot) else {
                 values.push(fresh);
                 continue;
             };
-            let moments = match quantity {
-                Quantity::Width => store.moments(seat, point, |_| 0.0, effort).unwrap_or_default(),
-                _ => store.ceiling(seat, point, effort),
-            };
-            values.push(value(moments, roster.members()[seat].age));
+            values.push(quantity.of(&self.model, Some(seat), point, &gauge));
             watch.spend(work)?;
         }
         watch.spend(100 + row.stored() + 4 * self.catalogue.len())

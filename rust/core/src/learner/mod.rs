@@ -4,6 +4,7 @@ mod batch;
 mod inspect;
 mod labels;
 mod late;
+mod remote;
 mod select;
 mod update;
 pub(crate) mod warmup;
@@ -13,6 +14,7 @@ use std::cell::Cell;
 pub use batch::{Batch, PerRow};
 pub use inspect::Quantity;
 pub use select::Request;
+pub(crate) use select::bonus;
 pub use update::{Outcome, Outcomes};
 
 use crate::catalogue::Catalogue;

@@ -31,9 +31,9 @@ impl Default for Request<'_> {
 /// A block of rows being searched together.
 #[derive(Default)]
 pub(super) struct Block {
-    searches: Vec<Search>,
+    pub searches: Vec<Search>,
     /// For each row that is in use, the position in label order from which its ties go.
-    firsts: Vec<usize>,
+    pub firsts: Vec<usize>,
     work: Workspace,
     best: Vec<Candidate>,
     chances: Vec<f64>,
@@ -41,7 +41,7 @@ pub(super) struct Block {
 
 thread_local!(static BLOCK: Cell<Option<Box<Block>>> = const { Cell::new(None) });
 
-pub(super) fn bonus(explore: Explore, seed: u64, row: usize) -> Bonus {
+pub(crate) fn bonus(explore: Explore, seed: u64, row: usize) -> Bonus {
     match explore {
         Explore::Optimistic => Bonus::Width,
         Explore::Sample => Bonus::Drawn(Draws::new(seed, row)),
@@ -67,6 +67,10 @@ impl Learner {
             block.firsts.clear();
             block.work.effort = Effort::default();
             self.enlist(block, row, self.gauge(), bonus, filter, request.size)?;
+            if let Some(relay) = &self.model.relay {
+                let slates = self.ask_slates(relay, block, request, 0, 1)?;
+                return Ok((slates.get(0).to_vec(), block.work.effort));
+            }
             self.search(block, 0..1);
             let picks = self.conclude(block, 0).collect();
             Ok((picks, block.work.effort))
@@ -136,9 +140,7 @@ impl Learner {
                 search.offer_fresh(&self.model, &self.catalogue, first);
             }
         };
-        // Labels never shown set a threshold cheaply, unless they are so few as to be hard to find.
-        let labels = self.catalogue.len();
-        let fresh_first = 16 * (labels - self.model.roster.occupied()) >= labels;
+        let fresh_first = self.fresh_go_first();
         if fresh_first {
             offer_fresh(searches);
         }
@@ -148,6 +150,12 @@ impl Learner {
         }
     }
 
+    /// Labels never shown set a threshold cheaply, unless they are so few as to be hard to find.
+    pub(super) fn fresh_go_first(&self) -> bool {
+        let labels = self.catalogue.len();
+        16 * (labels - self.model.roster.occupied()) >= labels
+    }
+
     /// The slate of a row that has been searched. Where a longer one might be better than any
     /// among the labels found, it searches again for more.
     pub(super) fn conclude(
@@ -155,21 +163,32 @@ impl Learner {
         block: &mut Block,
         i: usize,
     ) -> impl ExactSizeIterator<Item = Pick> {
-        loop {
-            let top = &mut block.searches[i].top;
-            top.drain_into(&mut block.best);
-            let Length::Chosen(costs) = &self.options.length else { break };
-            block.chances.clear();
-            block.chances.extend(block.best.iter().map(|c| self.options.rule.probability(c.score)));
-            let ((length, settled), most) =
-                (costs.choose(&block.chances), self.options.length.most());
-            if settled || block.best.len() < top.keep() || top.keep() >= most {
-                block.best.truncate(length);
-                break;
-            }
-            top.reset(most.min(4 * top.keep()), f64::NEG_INFINITY);
+        while !self.settle(block, i) {
             self.search(block, i..i + 1);
         }
+        self.picks(block)
+    }
+
+    /// Whether what a search has found decides its slate. If not, it is set to look for more.
+    #[inline]
+    pub(super) fn settle(&self, block: &mut Block, i: usize) -> bool {
+        let top = &mut block.searches[i].top;
+        top.drain_into(&mut block.best);
+        let Length::Chosen(costs) = &self.options.length else { return true };
+        block.chances.clear();
+        block.chances.extend(block.best.iter().map(|c| self.options.rule.probability(c.score)));
+        let ((length, settled), most) = (costs.choose(&block.chances), self.options.length.most());
+        if settled || block.best.len() < top.keep() || top.keep() >= most {
+            block.best.truncate(length);
+            return true;
+        }
+        top.reset(most.min(4 * top.keep()), f64::NEG_INFINITY);
+        false
+    }
+
+    /// The slate that was settled last.
+    #[inline]
+    pub(super) fn picks(&self, block: &Block) -> impl ExactSizeIterator<Item = Pick> {
         block.best.iter().map(|&Candidate { slot, margin, width, score, .. }| {
             let (id, position) = (self.catalogue.id(slot).clone(), self.catalogue.position(slot));
             Pick { id, position, margin, width, score }

@@ -116,9 +116,9 @@ impl Learner {
         }
         // A decay touches every label, so it is recorded only if it may have to be taken back.
         if watch.can_stop() {
-            self.atomically(|learner, _| learner.model.store.decay(keep, watch))?;
+            self.atomically(|learner, _| learner.model.decay(keep, watch))?;
         } else {
-            self.model.store.decay(keep, watch)?;
+            self.model.decay(keep, watch)?;
         }
         if let Some(last) = self.history.as_mut().and_then(|history| history.keeps.last_mut()) {
             *last *= keep;

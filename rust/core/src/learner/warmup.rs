@@ -125,7 +125,7 @@ impl Learner {
             return Ok(None);
         }
         let scaler = if automatic { Scaler::Fitted(fitted) } else { self.scaler.clone() };
-        let mut model = Model::new(options.rule, width, diagonal, self.model.store.level());
+        let mut model = self.model.successor(width, diagonal);
         let Lesson { mut point, mut scratch, .. } = Lesson::default();
         if let Some(History { rows, feedback, keeps }) = &self.history {
             for ((row, feedback), &keep) in rows.iter().zip(feedback).zip(keeps) {
@@ -133,7 +133,7 @@ impl Learner {
                 let tag = |slot| self.catalogue.tag(slot);
                 model.learn(&mut point, feedback, tag, &mut scratch, watch)?;
                 if keep < 1.0 {
-                    model.store.decay(keep, watch)?;
+                    model.decay(keep, watch)?;
                 }
             }
         }

@@ -1,0 +1,195 @@
+"""The core's driver joined to its actors: keeping the two in step, and saving them together."""
+
+import contextlib
+import errno
+import operator
+import secrets
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from .. import _files
+from .._core import Driving, LearnerBase, State
+from .._errors import ModelFileError
+from ._fleet import Checkpoint, Fleet
+from ._folder import Folder
+
+_CHECKPOINT_ROUNDS = 100_000
+# However few rounds they are, this much of kept batches brings a checkpoint on.
+_CHECKPOINT_BYTES = 1 << 30
+
+
+class Driver:
+    """A change is made in `core` first, which checks it and keeps it until the shards confirm it.
+
+    So a call that is refused reaches no shard, and one that is interrupted is finished by the next.
+    """
+
+    core: LearnerBase
+
+    def __init__(
+        self,
+        shards: int,
+        checkpoint_dir: _files.FilePath | None,
+        checkpoint_every: int | None,
+        actor_options: Mapping[str, Any] | None,
+        source: Folder | None = None,
+    ) -> None:
+        shards = Driving.check_shards(shards)
+        self._home = None if checkpoint_dir is None else _free_folder(checkpoint_dir, source)
+        self._every = _interval(checkpoint_every, self._home)
+        self._lock = threading.RLock()
+        self._busy = self._closed = self._unsaved = False
+        self.fleet = Fleet(shards, self._home is not None, actor_options)
+
+    def split(self, learner: LearnerBase) -> None:
+        fleet, token = self.fleet, secrets.randbits(64)
+
+        def hand_over(shard: int, piece: bytes) -> None:
+            fleet.call("receive", {shard: [piece]})
+
+        with self._starting():
+            self.core = LearnerBase(Driving.split(learner, fleet.size, fleet.ask, token, hand_over))
+            plans = enumerate(Driving.plans(self.core, token))
+            fleet.call("build", {shard: [plan, None, []] for shard, plan in plans})
+
+    def load(self, source: Folder, data: bytes) -> None:
+        fleet = self.fleet
+        with self._starting():
+            state, token, sources = Driving.load(data, fleet.size, fleet.ask)
+            self.core = LearnerBase(state)
+            plans = Driving.plans(self.core, token)
+            parts = [[source.part(token, part) for part in some] for some in sources]
+            fleet.call("build", {i: [plans[i], parts[i], []] for i in range(fleet.size)})
+
+    def gather(self) -> State:
+        with self.reading():
+            token = secrets.randbits(64)
+            plans = enumerate(Driving.plans(self.core, token))
+            parts = (self.fleet.call("pieces", {shard: [plan]})[0] for shard, plan in plans)
+            return Driving.gather(self.core, token, (piece for part in parts for piece in part))
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[None]:
+        """The caller's turn, with the shards up to date."""
+        with self._turn():
+            if self._closed:
+                raise ValueError("this ShardedLearner is closed")
+            self.fleet.check()
+            self._deliver()
+            yield
+
+    def change(self, make: Callable[[LearnerBase], None]) -> None:
+        with self.reading():
+            # A checkpoint comes before the change, so that its failure leaves nothing changed.
+            if self._home and self._checkpoint_is_due():
+                self._write(self._home)
+            self._unsaved = True
+            make(self.core)
+            self._deliver()
+
+    def save(self, folder: Folder) -> None:
+        with self.reading():
+            self._write(folder)
+
+    def checkpoint(self) -> None:
+        if not self._home:
+            raise ValueError("this ShardedLearner has no checkpoint_dir: save takes any folder")
+        self.save(self._home)
+
+    def close(self) -> None:
+        with self._turn():
+            if self._closed:
+                return
+            try:
+                if self._home and self._unsaved and self.fleet.is_working():
+                    self._deliver()
+                    self._write(self._home)
+            finally:
+                self._closed = True
+                self.fleet.stop()
+
+    @contextlib.contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._lock:
+            if self._busy:
+                raise RuntimeError(
+                    "this thread is already in a call on this learner, as when a signal handler "
+                    "interrupts one: make this call once that one has returned"
+                )
+            try:
+                self._busy = True
+                yield
+            finally:
+                self._busy = False
+
+    @contextlib.contextmanager
+    def _starting(self) -> Iterator[None]:
+        """Starts the actors, and leaves none behind unless they are then built."""
+        try:
+            self.fleet.start()
+            yield
+            if self._home:
+                self._write(self._home)
+        except BaseException:
+            self.fleet.stop()
+            raise
+
+    def _deliver(self) -> None:
+        if batch := Driving.orders(self.core):
+            self.fleet.deliver(*batch)
+            Driving.delivered(self.core)
+
+    def _checkpoint_is_due(self) -> bool:
+        last = self.fleet.checkpoint
+        return not last or (
+            max(self.core.rounds - last.rounds, len(last.batches)) >= self._every
+            or last.batch_bytes >= _CHECKPOINT_BYTES
+        )
+
+    def _write(self, folder: Folder) -> None:
+        token = secrets.randbits(64)
+        plans = Driving.plans(self.core, token)
+        parts = [folder.part(token, shard) for shard in range(self.fleet.size)]
+        with folder.adding(token):
+            self.fleet.call("save", dict(enumerate(zip(plans, parts, strict=True))))
+            with _files.replacing(folder.driver) as file:
+                Driving.save(self.core, token, file.write)
+        if self._home and self._home.path == folder.path:
+            self.fleet.checkpoint = Checkpoint(plans, [[part] for part in parts], self.core.rounds)
+            self._unsaved = False
+        folder.keep_only(token)
+
+
+@contextlib.contextmanager
+def naming(folder: Folder) -> Iterator[None]:
+    """Says which folder is at fault."""
+    try:
+        yield
+    except ModelFileError as error:
+        raise ModelFileError(f"{str(folder.path)!r}: {error}") from None
+
+
+def _free_folder(path: _files.FilePath, source: Folder | None) -> Folder:
+    folder = Folder("checkpoint_dir", path)
+    if folder.driver.exists() and not (source and source.path == folder.path):
+        raise FileExistsError(
+            errno.EEXIST,
+            "checkpoint_dir already holds a model: go on from it with "
+            "ShardedLearner.load(folder, checkpoint_dir=folder), or give another folder",
+            str(folder.path),
+        )
+    return folder
+
+
+def _interval(rounds: int | None, home: Folder | None) -> int:
+    if rounds is None:
+        return _CHECKPOINT_ROUNDS
+    if not home:
+        raise ValueError("checkpoint_every has no effect without checkpoint_dir")
+    if isinstance(rounds, bool) or not hasattr(rounds, "__index__"):
+        kind = type(rounds).__name__
+        raise TypeError(f"checkpoint_every is {rounds!r}, of type {kind}: it must be an int")
+    if rounds < 1:
+        raise ValueError(f"checkpoint_every is {rounds}: it must be at least 1")
+    return operator.index(rounds)

@@ -1,0 +1,188 @@
+"""The actors of one learner: calling them, and bringing back those that die."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import ray
+from ray.exceptions import RayError, RayTaskError
+
+from ._actor import Behind, ShardActor
+from ._session import Session
+
+_PLACEMENT_OPTIONS = (
+    "label_selector",
+    "memory",
+    "num_cpus",
+    "resources",
+    "runtime_env",
+    "scheduling_strategy",
+)
+# No CPU is reserved, so that shards neither wait for one nor keep tasks waiting. Ray spreads
+# only actors that ask for something, and this is about what an empty one takes.
+_PLACEMENT = {"num_cpus": 0, "memory": 64 << 20, "scheduling_strategy": "SPREAD"}
+_START_SECONDS = 600
+_ATTEMPTS = 5
+# Ray sends less than this with the call itself, which is quicker than its object store.
+_INLINE_BYTES = 100_000
+
+
+class ShardError(RuntimeError):
+    """A shard has died and could not be brought back, or Ray could not start it.
+
+    >>> issubclass(ShardError, RuntimeError)
+    True
+    """
+
+    __module__ = "shortlist.distributed"
+
+
+@dataclass
+class Checkpoint:
+    """What each shard can be built from, and every batch that has been confirmed since."""
+
+    plans: Sequence[bytes]
+    parts: Sequence[Sequence[Path]]
+    rounds: int
+    batches: dict[int, tuple[bytes, Sequence[int]]] = field(default_factory=dict)
+    batch_bytes: int = 0
+
+
+class Fleet:
+    def __init__(self, size: int, restart: bool, actor_options: Mapping[str, Any] | None) -> None:
+        placement = _PLACEMENT | _checked(actor_options)
+        restarts = {"max_restarts": -1, "max_task_retries": 2} if restart else {}
+        self._kind: Any = ray.remote(**placement, **restarts)(ShardActor)
+        self.size = size
+        self.checkpoint: Checkpoint | None = None
+        self.fault: str | None = None
+        self._restart = restart
+        self._due = [0] * size
+        self._actors: list[Any] = []
+        self._session = Session()
+
+    def start(self) -> None:
+        self._actors.extend(self._kind.remote() for _ in range(self.size))
+        ready = [actor.__ray_ready__.remote() for actor in self._actors]
+        try:
+            ray.get(ready, timeout=_START_SECONDS)
+        except RayError as error:
+            raise ShardError(
+                f"Ray could not start {self.size} shards: the cluster needs room for them, and "
+                "shortlist installed on every node"
+            ) from error
+
+    def stop(self) -> None:
+        actors, self._actors, self.checkpoint = self._actors, [], None
+        if self._session.is_alive():
+            for actor in actors:
+                ray.kill(actor)
+        self._session.leave()
+
+    def is_working(self) -> bool:
+        if not self.fault and not self._session.is_alive():
+            self.fault = "the shards are gone, since Ray was shut down or this process is a fork"
+        return not self.fault
+
+    def check(self) -> None:
+        if not self.is_working():
+            raise ShardError(self.fault)
+
+    def ask(self, question: bytes) -> list[bytes]:
+        return self.call_all("answer", _shared(question))
+
+    def deliver(self, number: int, orders: bytes, shards: Sequence[int]) -> None:
+        """Has some shards carry out a batch. Doing so twice, in whole or part, does no harm."""
+        self.call("obey", dict.fromkeys(shards, (number, _shared(orders))))
+        if self.checkpoint:
+            self.checkpoint.batches[number] = orders, shards
+            self.checkpoint.batch_bytes += len(orders)
+        for shard in shards:
+            self._due[shard] = number
+
+    def call_all(self, method: str, *arguments: object) -> list[Any]:
+        return self.call(method, dict.fromkeys(range(self.size), arguments))
+
+    def call(self, method: str, arguments: Mapping[int, Sequence[object]]) -> list[Any]:
+        """Calls some shards at once, each with its own arguments, until each has answered."""
+        results: dict[int, Any] = {}
+        for _ in range(_ATTEMPTS):
+            waiting = {shard: given for shard, given in arguments.items() if shard not in results}
+            answered, fallen = self._try(method, waiting)
+            results |= answered
+            if not fallen:
+                return [results[shard] for shard in arguments]
+            self._revive(fallen)
+        shard, error = fallen.popitem()
+        raise ShardError(
+            f"shard {shard} has died {_ATTEMPTS} times in a row, perhaps for lack of memory: "
+            "nothing is lost, and the next call will try again"
+        ) from error
+
+    def _try(
+        self, method: str, arguments: Mapping[int, Sequence[object]]
+    ) -> tuple[dict[int, Any], dict[int, Exception]]:
+        """By shard, the results, and why the others have none. It waits for all of them."""
+        calls = {
+            shard: getattr(self._actors[shard], method).remote(self._due[shard], *given)
+            for shard, given in arguments.items()
+        }
+        results, raised = {}, []
+        fallen: dict[int, Exception] = {}
+        for shard, call in calls.items():
+            try:
+                results[shard] = ray.get(call)
+            except RayTaskError as error:
+                if isinstance(error.cause, Behind):
+                    fallen[shard] = error.cause
+                else:
+                    raised.append(error.cause)
+            except RayError as error:
+                fallen[shard] = error
+        if raised:
+            raise raised[0]
+        return results, fallen
+
+    def _revive(self, fallen: Mapping[int, Exception]) -> None:
+        """Builds shards again. If one dies meanwhile, the caller's next attempt finds out."""
+        if not self.checkpoint:
+            shard, error = next(iter(fallen.items()))
+            self.fault = f"shard {shard} died " + (
+                "while the learner was being built"
+                if self._restart
+                else "and what its labels had learned is lost, since the learner has no "
+                "checkpoint_dir: load a saved model, and give one"
+            )
+            raise ShardError(self.fault) from error
+        for shard, error in fallen.items():
+            # Ray has given this actor up, as it does after `ray.kill`.
+            if not isinstance(error, Behind):
+                ray.kill(self._actors[shard])
+                self._actors[shard] = self._kind.remote()
+        try:
+            self._try("build", self._origins(self.checkpoint, fallen))
+        except (OSError, ValueError, MemoryError) as error:
+            raise ShardError(f"a shard died, and its checkpoint cannot be read: {error}") from error
+
+    def _origins(self, checkpoint: Checkpoint, shards: Iterable[int]) -> dict[int, list[object]]:
+        def missed(shard: int) -> list[bytes]:
+            batches = checkpoint.batches.items()
+            return [orders for n, (orders, to) in batches if shard in to and n <= self._due[shard]]
+
+        return {i: [checkpoint.plans[i], checkpoint.parts[i], missed(i)] for i in shards}
+
+
+def _shared(message: bytes) -> object:
+    """A message for several shards. A large one goes into the object store, once."""
+    return ray.put(message) if len(message) >= _INLINE_BYTES else message
+
+
+def _checked(options: Mapping[str, Any] | None) -> dict[str, Any]:
+    if not isinstance(options, Mapping | None):
+        raise TypeError(f"actor_options is of type {type(options).__name__}: it must be a dict")
+    for name in options or {}:
+        if name not in _PLACEMENT_OPTIONS:
+            allowed = ", ".join(_PLACEMENT_OPTIONS)
+            raise ValueError(f"actor_options has {name!r}: it may have only {allowed}")
+    return dict(options or {})
