@@ -33,11 +33,13 @@ _LAZY = ("datasets", "theory")
 
 if _TYPE_CHECKING:
     from . import datasets as datasets
+    from . import distributed as distributed
     from . import theory as theory
 else:
 
     def __getattr__(name: str) -> object:
-        if name in _LAZY:
+        # `dir` leaves this one out, so that tools that walk a module do not import Ray.
+        if name in _LAZY or name == "distributed":
             return _import_module(f".{name}", __name__)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

@@ -51,9 +51,10 @@ class Checkpoint:
 
 class Fleet:
     def __init__(self, size: int, restart: bool, actor_options: Mapping[str, Any] | None) -> None:
-        placement = _PLACEMENT | _checked(actor_options)
-        restarts = {"max_restarts": -1, "max_task_retries": 2} if restart else {}
-        self._kind: Any = ray.remote(**placement, **restarts)(ShardActor)
+        options: dict[str, Any] = _PLACEMENT | _checked(actor_options)
+        if restart:
+            options |= {"max_restarts": -1, "max_task_retries": 2}
+        self._kind: Any = ray.remote(**options)(ShardActor)
         self.size = size
         self.checkpoint: Checkpoint | None = None
         self.fault: str | None = None

@@ -56,7 +56,10 @@ def loopback_only() -> Iterator[None]:
     """
     environment = {"RAY_USAGE_STATS_ENABLED": "0", ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0"}
     start_api_server = node.Node.start_api_server
-    with _holding(os.environ, environment), _holding(vars(ray_constants), {"ENABLE_RAY_CLUSTER": 0}):
+    with (
+        _holding(os.environ, environment),
+        _holding(vars(ray_constants), {"ENABLE_RAY_CLUSTER": 0}),
+    ):
         node.Node.start_api_server = lambda *_, **__: None  # type: ignore[method-assign]
         try:
             yield

@@ -24,7 +24,9 @@ def _read(
     """A learner's call that changes nothing, with its signature and docstring."""
 
     @functools.wraps(call)
-    def method(self: "ShardedLearner", /, *args: _Arguments.args, **kw: _Arguments.kwargs) -> _Result:
+    def method(
+        self: "ShardedLearner", /, *args: _Arguments.args, **kw: _Arguments.kwargs
+    ) -> _Result:
         with self._driver.reading():
             return call(self._driver.core, *args, **kw)
 
