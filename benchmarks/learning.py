@@ -148,8 +148,8 @@ def position_bias() -> Rows:
             X, truth = data.X[40_000:], data.probabilities[40_000:]
             errors = learner.predict_proba(X) - truth
             runs.append(np.take_along_axis(errors, learner.select_many(X).indices, 1))
-        by_position = np.mean(runs, axis=(0, 1))
-        yield [examination, *(f"{bias:+z.3f}" for bias in by_position), f"{np.abs(runs).mean():.3f}"]
+        biases = (f"{bias:+z.3f}" for bias in np.mean(runs, axis=(0, 1)))
+        yield [examination, *biases, f"{np.abs(runs).mean():.3f}"]
 
 
 def main() -> None:
