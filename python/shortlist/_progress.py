@@ -49,6 +49,7 @@ class Bar:
                 unit_scale=True,
                 leave=False,
                 ncols=_columns(),
+                nrows=24,  # tqdm draws nothing on a terminal that reports no height.
                 miniters=1,
             )
 

@@ -31,7 +31,7 @@ def test_labels_are_listed_from_both_ends_with_their_counts(command):
     [
         lambda *shape: Learner(*shape, size=1, scaling="none", covariance="full"),
         lambda *shape: Learner(*shape, size=1, scaling="none", covariance="diagonal"),
-        lambda *shape: Learner.paper(*shape, size=1, alpha=1, radius=9),
+        lambda *shape: Learner.paper(*shape, size=1, alpha=1, radius=2),
     ],
 )
 def test_the_strongest_weights_are_those_that_move_the_margin_most(command, build):

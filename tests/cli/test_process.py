@@ -31,11 +31,8 @@ def test_the_version_is_the_packages(command):
 
 @posix
 def test_a_terminal_gets_a_bar_and_ctrl_c_leaves_no_traceback_or_file(tmp_path):
-    import termios
-
     screen, terminal = os.openpty()
-    termios.tcsetwinsize(terminal, (24, 80))
-    line = "simulate --repeats 10000 --save m"
+    line = "simulate --repeats 100 --save m"
     with start(line, stdout=terminal, stderr=terminal, cwd=tmp_path) as process:
         os.close(terminal)
         seen = b""

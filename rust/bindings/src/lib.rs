@@ -15,6 +15,7 @@ mod slate;
 mod state;
 mod theory;
 
+use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use shortlist_core::simd::Level;
 
@@ -27,6 +28,9 @@ fn simd_levels() -> Vec<&'static str> {
 // The lock's bookkeeping relies on the GIL.
 #[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    // The numpy crate sets itself up on first use, and panics if Ctrl-C arrives meanwhile.
+    module.py().import("numpy")?;
+    PyArray1::<f64>::zeros(module.py(), 1, false).try_readonly()?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<learner::LearnerBase>()?;
     module.add_class::<slate::Slate>()?;
