@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from shortlist import Hashed, Learner
+from shortlist import Hashed, Learner, Ledger
 
 
 def test_labels_are_listed_from_both_ends_with_their_counts(command):
@@ -67,6 +67,11 @@ def test_an_empty_or_a_huge_model_takes_a_screen(command, labels):
     assert status == 0
     assert f"{labels:,}, of which {labels:,} were never shown" in out
     assert len(out) < 1200
+
+
+def test_a_saved_ledger_shows_its_learner(command):
+    Ledger(Learner(7, 0, size=2)).save("m")
+    assert command("inspect m --json").json["labels"] == 7
 
 
 def test_what_cannot_be_inspected_gets_one_line(command):

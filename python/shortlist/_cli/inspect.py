@@ -1,6 +1,7 @@
 """`shortlist inspect`: what a saved model is, and what it has learned."""
 
 import argparse
+import contextlib
 import heapq
 import json
 import os
@@ -9,8 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from .._errors import ModelFileError
 from .._hashed import Hashed
 from .._learner import Learner
+from .._ledger import Ledger
 from .._report._study import shortened
 from ..datasets._messages import counted, quote
 from ._console import say, table
@@ -27,7 +30,7 @@ shortlist inspect visits.model --json
 def add_parser(subparsers: Subparsers) -> None:
     summary = "show a saved model's options, size, labels and strongest weights"
     add = add_command(subparsers, "inspect", summary, _EXAMPLES).add_argument
-    add("model", metavar="MODEL", help="a file from --save, train or Learner.save")
+    add("model", metavar="MODEL", help="a file from --save, train, Learner.save or Ledger.save")
     add("--top", type=positive, default=5, metavar="N", help="labels from each end (default: 5)")
     add("--label", action="append", metavar="ID", help="show this label instead; may be repeated")
     add("--weights", type=positive, default=3, metavar="N", help="for each label (default: 3)")
@@ -35,7 +38,7 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    learner = Learner.load(args.model)
+    learner = _load(args.model)
     labels, shows, clicks, features = (
         learner.labels,
         learner.shows,
@@ -81,6 +84,17 @@ def run(args: argparse.Namespace) -> int:
         _print_facts(args.model, facts)
         _print_labels(entries)
     return 0
+
+
+def _load(path: str) -> Learner:
+    try:
+        return Learner.load(path)
+    except ModelFileError:
+        # A pipe has been read already, and opening it again would wait for ever.
+        if os.path.isfile(path):
+            with contextlib.suppress(ModelFileError):
+                return Ledger.load(path).learner
+        raise
 
 
 def _count(features: Any) -> int:
