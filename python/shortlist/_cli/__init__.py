@@ -13,12 +13,13 @@ import warnings
 from collections.abc import Sequence
 
 from .._core import __version__
-from . import inspect, simulate
+from . import inspect, simulate, train
 from ._console import note, warn
 from ._parser import Parser, Subparsers, add_examples
 
 _COMMANDS = [
     simulate,
+    train,
     inspect,
 ]
 

@@ -32,8 +32,11 @@ _UNREAD = [
 class _Peeked(io.RawIOBase):
     """A stream whose first bytes can be looked at, and whose damage is a `DataFileError`."""
 
-    def __init__(self, stream: Any, packing: str | None, messages: Messages) -> None:
+    def __init__(
+        self, stream: Any, packing: str | None, messages: Messages, may_be_cut: bool = False
+    ) -> None:
         self._stream, self._packing, self._messages = stream, packing, messages
+        self._may_be_cut = may_be_cut
         self.head = self._unread = self._read(_HEAD)
 
     def readable(self) -> bool:
@@ -49,7 +52,18 @@ class _Peeked(io.RawIOBase):
         if self._packing is None:
             return bytes(self._stream.read(size))
         with unpacking(self._packing, self._messages):
-            return bytes(self._stream.read(size))
+            return self._read_to_cut(size) if self._may_be_cut else bytes(self._stream.read(size))
+
+    def _read_to_cut(self, size: int) -> bytes:
+        # Unlike read, read1 gives up all that it has unpacked before it meets the cut.
+        data = bytearray()
+        try:
+            while len(data) < size and (more := self._stream.read1(size - len(data))):
+                data += more
+        except EOFError:
+            self._stream, self._messages.is_cut = io.BytesIO(), True
+            self._messages.warn(f"the {self._packing} data are cut short; read as far as they go")
+        return bytes(data)
 
 
 @contextmanager
@@ -66,8 +80,13 @@ def unpacking(packing: str, messages: Messages) -> Iterator[None]:
 
 
 @contextmanager
-def open_bytes(path: str, messages: Messages) -> Iterator[tuple[bytes, IO[bytes]]]:
-    """The first bytes of the content, and a stream of all of it. An .npz is left packed."""
+def open_bytes(
+    path: str, messages: Messages, *, may_be_cut: bool = False
+) -> Iterator[tuple[bytes, IO[bytes]]]:
+    """The first bytes of the content, and a stream of all of it. An .npz is left packed.
+
+    With `may_be_cut`, compressed data that end too soon are a warning, not an error.
+    """
     with ExitStack() as stack:
         file: IO[bytes] = stack.enter_context(open(path, "rb"))
         peeked = _Peeked(file, None, messages)
@@ -85,7 +104,7 @@ def open_bytes(path: str, messages: Messages) -> Iterator[tuple[bytes, IO[bytes]
                 inner = _decompressor(peeked.head, stream)
             if inner is None:
                 break
-            peeked = _Peeked(stack.enter_context(inner[0]), inner[1], messages)
+            peeked = _Peeked(stack.enter_context(inner[0]), inner[1], messages, may_be_cut)
         else:
             raise messages.error("it is compressed many times over; unpack it")
         for signature, problem in _UNREAD:

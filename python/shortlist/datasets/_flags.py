@@ -11,7 +11,7 @@ from ._names import joined
 from ._table import ITEM, Column, Table
 
 _NO, _YES, _BLANK, _MINUS, _UNKNOWN, _OTHER = range(6)
-_TICKS = ("x", "✓", "✔")
+TICKS = ("x", "✓", "✔")
 
 
 def is_binary(column: Column) -> bool:
@@ -62,7 +62,7 @@ def read_flags(table: Table, columns: list[Column], messages: Messages) -> Label
 def _meaning(cell: str) -> int:
     if (flag := truth(cell)) is not None:
         return _YES if flag else _NO
-    if fold(cell) in _TICKS:
+    if fold(cell) in TICKS:
         return _YES
     if is_missing_number(cell):
         return _UNKNOWN if cell.strip() else _BLANK

@@ -15,6 +15,8 @@ class Messages:
     file: str
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    is_cut: bool = False
+    """Whether the file has been found to end too soon."""
 
     def error(self, problem: str, line: int | None = None) -> DataFileError:
         """An error to raise. `problem` ends with the cure."""

@@ -74,7 +74,7 @@ def check(labels: Any, tags: Any, ignore: Any, decimal: Any, encoding: Any) -> O
         io.TextIOWrapper(io.BytesIO(), "utf-8" if encoding is None else encoding)
     except LookupError:
         raise ValueError(f"encoding must be one such as 'cp1251', not {encoding!r}") from None
-    ignored = Named() if ignore is None else _named("ignore", ignore)
+    ignored = Named() if ignore is None else read_named("ignore", ignore)
     return Options(None if labels is None else _labels(labels), tags, ignored, decimal, encoding)
 
 
@@ -89,7 +89,7 @@ def _labels(labels: Any) -> Count | Named | LabelFile:
         return _count(int(match[3]), "last" if match[2] else match[1] and match[1].lower())
     if isinstance(labels, str) and re.match(r"\s*(first|last):", labels, re.IGNORECASE):
         raise ValueError(f"labels must give a count, as in 'last:6', not {quote(labels)}")
-    named = _named("labels", labels)
+    named = read_named("labels", labels)
     if not named.names and not named.positions:
         raise ValueError("labels must name at least one column")
     return named
@@ -101,7 +101,7 @@ def _count(count: int, end: str | None) -> Count:
     return Count(count, end)
 
 
-def _named(argument: str, value: Any) -> Named:
+def read_named(argument: str, value: Any) -> Named:
     if isinstance(value, str):
         return Named(tuple(name.strip() for name in value.split(",") if name.strip()), whole=value)
     if isinstance(value, Iterable) and not isinstance(value, bytes | dict):

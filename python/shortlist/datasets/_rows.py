@@ -12,6 +12,7 @@ from ._records import UnclosedQuote, records
 from ._text import Text
 
 _FOOTER = re.compile(r"```|\(\d+ rows?(?: affected)?\)|# .*")
+_MOST_REMEMBERED = 10_000
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?|summe:?|gesamt:?")
 
 
@@ -22,7 +23,8 @@ class Rows:
     blank rows, repeats of the header and a last row of totals are passed over.
 
     `expected` are names that the header should have, which helps to find it under a title. With
-    `may_be_cut`, a last line that has no line end and too few cells is a warning, not an error.
+    `may_be_cut`, a last line that has no line end is skipped with a warning if it has too few
+    cells, or if its last cell looks like the start of one above it.
     """
 
     def __init__(
@@ -30,6 +32,7 @@ class Rows:
     ) -> None:
         self._text, self._messages, self._may_be_cut = text, text.messages, may_be_cut
         self._last_line, self._ended = 0, True
+        self._last_cells: set[str] = set()
         layout = sniff(text.head, expected)
         if layout is None:
             if '"' in text.head:
@@ -66,7 +69,9 @@ class Rows:
             for line, cells in records(lines, layout.delimiter):
                 if line < start or line == layout.units_line or self._is_furniture(cells):
                     continue
-                if len(cells) == width:
+                if len(cells) == width and self._may_be_cut and self._ends_too_soon(cells[-1]):
+                    self._warn_of_cut(line)
+                elif len(cells) == width:
                     yield line, cells
                 elif len(cells) > width >= filled_width(cells):
                     yield line, cells[:width]
@@ -78,6 +83,18 @@ class Rows:
             if self._ended or error.line < self._last_line:
                 raise self._unclosed(error.line) from None
             self._warn_of_cut(error.line)
+
+    def _ends_too_soon(self, last_cell: str) -> bool:
+        """A number that has only lost some digits cannot be told from a whole one."""
+        above = self._last_cells
+        if self._ended:
+            if len(above) < _MOST_REMEMBERED:
+                above.add(last_cell)
+            return False
+        unusual = last_cell not in above and not is_value(last_cell)
+        return self._messages.is_cut or (
+            unusual and any(cell.startswith(last_cell) for cell in above)
+        )
 
     def _watched_lines(self) -> Iterator[str]:
         for number, line in enumerate(self._text.lines(), 1):

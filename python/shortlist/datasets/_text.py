@@ -74,8 +74,10 @@ class Text:
 
 
 @contextmanager
-def open_text(path: str, messages: Messages, encoding: str | None = None) -> Iterator[Text]:
-    with open_bytes(path, messages) as (head, stream):
+def open_text(
+    path: str, messages: Messages, encoding: str | None = None, *, may_be_cut: bool = False
+) -> Iterator[Text]:
+    with open_bytes(path, messages, may_be_cut=may_be_cut) as (head, stream):
         if is_zip(head):
             raise messages.error("it holds NumPy arrays; give a text file")
         yield Text(head, stream, messages, encoding)

@@ -17,7 +17,7 @@ from ._names import Numbered
 from ._table import ITEM
 
 BUCKETS = 2**16
-_MOST_CATEGORIES = 100
+MOST_CATEGORIES = 100
 # Scripts that put no spaces between words, and emoji, make a token of each character. Elsewhere
 # a token is a run of letters and digits, with the vowel signs and accents that \w leaves out.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\u2600-\u27bf\U0001f300-\U0001faff"
@@ -34,14 +34,14 @@ def encode_words(name: str, cells: list[str]) -> Block | None:
     missing = missing_words(counts)
     if all(cell in missing or (len(cell) < 50 and is_date(cell)) for cell in counts):
         return None
-    if len(counts) > 20 * _MOST_CATEGORIES:
+    if len(counts) > 20 * MOST_CATEGORIES:
         return _hashed(name, cells, missing)
     names, codes = categories(
         Counter({cell: counts[cell] for cell in counts if cell not in missing})
     )
-    wordy = sum(len(_tokens(each)) for each in names) >= 3 * len(names)
+    wordy = sum(len(split_words(each)) for each in names) >= 3 * len(names)
     varied = len(names) > min(30, len(cells) / 2)
-    if len(names) > _MOST_CATEGORIES or (wordy and varied):
+    if len(names) > MOST_CATEGORIES or (wordy and varied):
         return _hashed(name, cells, missing)
     return one_hot(name, names, np.array([codes.get(cell, -1) for cell in cells], np.int64))
 
@@ -71,7 +71,7 @@ def categories(counts: Counter[str]) -> tuple[list[str], dict[str, int]]:
     return [tidy(spellings[key][0]) for key in order], codes
 
 
-def _tokens(cell: str) -> list[str]:
+def split_words(cell: str) -> list[str]:
     if cell.isascii():
         return _ASCII_TOKEN.findall(cell.lower())
     return _TOKEN.findall(fold(cell))
@@ -85,7 +85,7 @@ def _hashed(name: str, cells: list[str], missing: Iterable[str] = ("null",)) -> 
     while batch := list(islice(stream, 4096)):
         tokens: list[str] = []
         for cell in batch:
-            found = [] if cell in missing else _tokens(cell)
+            found = [] if cell in missing else split_words(cell)
             tokens += found
             sizes.append(len(found))
         buckets.append(_core.token_columns(tokens, BUCKETS))

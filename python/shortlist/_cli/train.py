@@ -1,0 +1,159 @@
+"""`shortlist train`: teaches a learner from a ledger's log, or from a table of impressions."""
+
+import argparse
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from .._learner import Learner
+from .._train._columns import USUAL_NAMES, TableOptions
+from .._train._replay import Replay
+from .._train._trainer import Tally, Trainer
+from .._types import Features, Ids
+from ..datasets._messages import Messages, counted
+from ..datasets._options import check, read_named
+from ..datasets._text import open_text
+from ._console import note, say, table, warn
+from ._learner_flags import add_learner_flags, build_learner, flag_of, given_options
+from ._outputs import check_outputs
+from ._parser import Subparsers, add_command
+
+_EXAMPLES = """
+shortlist train clicks.jsonl --output new.model
+shortlist train today.jsonl --model yesterday.model --output today.model
+shortlist train impressions.csv.gz --output new.model --examination 1,0.7,0.5
+shortlist train export.csv --output new.model --request visit --label sku --click bought
+
+A new learner has the options in a ledger's log or, for a table, its commonest
+slate size. The learner's flags override these.
+"""
+
+_TABLE = {
+    "features": ("COLUMNS", "the columns that describe a request (default: all that can)"),
+    "ignore": ("COLUMNS", "columns to drop, as in url,dwell_time"),
+    "categories": ("COLUMNS", "columns to read as categories, even if they hold numbers"),
+    "text": ("COLUMNS", "columns to split into words"),
+    "decimal": ("MARK", "the decimal mark, . or , where the numbers leave it open"),
+}
+_LENGTH = ("size", "miss_cost", "min_size", "max_size", "position_costs")
+
+
+def add_parser(subparsers: Subparsers) -> None:
+    summary = "learn from a Ledger's log, or from a CSV with one row for each impression"
+    parser = add_command(subparsers, "train", summary, _EXAMPLES)
+    parser.usage = "%(prog)s LOG --output MODEL [--model START] [options]"
+    add = parser.add_argument
+    add("log", metavar="LOG", help="JSON Lines from a Ledger, or CSV or TSV; it may be compressed")
+    add("--output", required=True, metavar="MODEL", help="where to save the learner")
+    add("--model", metavar="START", help="go on from this model, which --output may replace")
+    add("--json", action="store_true", help="print one JSON object in place of the table")
+    add("--encoding", metavar="NAME", help="if the text is not UTF-8, UTF-16 or Windows-1252")
+
+    add = parser.add_argument_group("a ledger's log").add_argument
+    add("--every-line", action="store_true", help="also learn the lines that a restart lost")
+
+    add = parser.add_argument_group("a table").add_argument
+    for role, names in USUAL_NAMES.items():
+        usual = ", ".join(names.split()[:3])
+        add(f"--{role}", metavar="COLUMN", help=f"the {role}'s column (default: {usual}, ...)")
+    for name, (metavar, summary) in _TABLE.items():
+        add(f"--{name}", metavar=metavar, help=summary)
+    add_learner_flags(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    given = given_options(args)
+    if given and args.model is not None:
+        raise ValueError(f"{flag_of(next(iter(given)))} cannot go with --model, which has its own")
+    check(None, None, None, args.decimal, args.encoding)
+    check_outputs({"--output": args.output}, [args.log])
+    model = None if args.model is None else Learner.load(args.model)
+    messages = Messages(os.path.expanduser(args.log))
+    with _rereadable(messages.file) as path:
+        trainer = _train(path, args, model, messages)
+    trainer.learner.save(args.output)
+    for line in messages.notes:
+        note(line)
+    for line in dict.fromkeys(messages.warnings):
+        warn(line)
+    (_print_json if args.json else _print_table)(trainer, args.output)
+    return 0
+
+
+@contextmanager
+def _rereadable(path: str) -> Iterator[str]:
+    """The file itself, or a copy of what comes down a pipe."""
+    if os.path.isfile(path):
+        yield path
+        return
+    with open(path, "rb") as pipe, tempfile.TemporaryDirectory() as folder:
+        with open(os.path.join(folder, "log"), "wb") as copy:
+            shutil.copyfileobj(pipe, copy)
+        yield copy.name
+
+
+def _train(
+    path: str, args: argparse.Namespace, model: Learner | None, messages: Messages
+) -> Trainer:
+    build = partial(_build, given_options(args))
+    reopen = partial(open_text, path, messages, args.encoding, may_be_cut=True)
+    with reopen() as text:
+        if not text.head.lstrip().startswith("{"):
+            if args.every_line:
+                raise messages.error("--every-line does not apply to a table; leave it out")
+            # It needs sqlite3, which Python can be built without.
+            from .._train._table import train_on_table
+
+            return train_on_table(text, _table_options(args), model, build)
+    for name in [*USUAL_NAMES, *_TABLE]:
+        if getattr(args, name) is not None:
+            raise messages.error(f"--{name} does not apply to a ledger's log; leave it out")
+    return Replay(model, build, messages).run(reopen, every_line=args.every_line)
+
+
+def _table_options(args: argparse.Namespace) -> TableOptions:
+    ignore, categories, text = (
+        read_named(name, getattr(args, name) or "") for name in ("ignore", "categories", "text")
+    )
+    features = None if args.features is None else read_named("features", args.features)
+    roles = {role: getattr(args, role) for role in USUAL_NAMES}
+    return TableOptions(roles, features, ignore, categories, text, args.decimal)
+
+
+def _build(
+    given: Mapping[str, Any], labels: Ids, features: Features, usual: Mapping[str, Any]
+) -> Learner:
+    """A learner with the options that the user gave, and those of `usual` that go with them."""
+    kept = {name: value for name, value in usual.items() if value is not None}
+    rule = kept.get("rule", "default")
+    if given.get("rule", rule) != rule:
+        kept = {name: value for name, value in kept.items() if name in (*_LENGTH, "unknown")}
+    if "size" in given or ("miss_cost" in given and "size" in kept):
+        kept = {name: value for name, value in kept.items() if name not in _LENGTH}
+    return build_learner(labels, features, {**kept, **given})
+
+
+def _print_json(trainer: Trainer, output: str) -> None:
+    state = {"labels": len(trainer.labels), "rounds": trainer.learner.rounds, "output": output}
+    stretches = {"stretches": [each.figures() for each in trainer.stretches]}
+    print(json.dumps(sum(trainer.stretches, Tally()).figures() | state | stretches))
+
+
+def _print_table(trainer: Trainer, output: str) -> None:
+    def row(name: str, tally: Tally) -> list[str]:
+        rates = [tally.clicks, tally.loss]
+        figures = [f"{each / tally.shown:.4f}" if tally.shown else "-" for each in rates]
+        return [name, f"{tally.shown:,}", *figures]
+
+    rows, done = [["decisions", "shown", "click rate", "log-loss"]], 0
+    for tally in trainer.stretches:
+        rows.append(row(f"{done + 1:,} to {done + tally.decisions:,}", tally))
+        done += tally.decisions
+    table([*rows, row(f"all {done:,}", sum(trainer.stretches, Tally()))])
+    labels, rounds = counted(len(trainer.labels), "label"), counted(trainer.learner.rounds, "round")
+    say(f"saved {output}: {labels}, {rounds}")

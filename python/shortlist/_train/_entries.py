@@ -1,0 +1,79 @@
+"""Reads the lines of a ledger's log, and checks that each has what a replay needs."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeAlias
+
+from .._core import LOG_OPENING, LOG_VERSION
+from .._log import CHANGES
+from ..datasets._messages import Messages, quote
+
+Entry: TypeAlias = dict[str, Any]
+
+FORMAT = json.loads(LOG_OPENING + "}")["format"]
+_IDS = "a list of ids"
+_MEMBERS: dict[str, dict[str, str]] = {
+    "start": {"checksum": "a whole number", "labels": _IDS, "options": "an object"},
+    "decision": {"row": "an object", "shown": _IDS, "clicked": _IDS, "removed": _IDS},
+    **{kind: {"ids": _IDS} for kind in CHANGES},
+    "decay": {"keep": "a number"},
+}
+_TYPES: dict[str, list[type]] = {
+    "a whole number": [int],
+    "a number": [int, float],
+    "an object": [dict],
+    _IDS: [list],
+}
+
+
+def entries(lines: Iterable[tuple[int, str]], messages: Messages) -> Iterator[tuple[int, Entry]]:
+    """Each line's number and content. A line may be cut short where a ledger's run ends."""
+    broken = None
+    for number, line in lines:
+        if not line.strip():
+            continue
+        entry = _parse(line)
+        if entry is None and (start := _parse(line[max(line.rfind(LOG_OPENING), 0) :])):
+            # Two logs were joined, and the first ended in the middle of a line.
+            entry, broken = start, broken or number
+        if broken is not None:
+            if entry is None or entry.get("type") != "start":
+                raise messages.error("it is not a JSON object; correct it or remove it", broken)
+            messages.warn(f"skipped the part of line {broken} that was cut short before a restart")
+            broken = None
+        if entry is None:
+            broken = number
+        else:
+            yield number, _checked(entry, number, messages)
+    if broken is not None:
+        messages.warn(f"skipped line {broken}, the last, which is cut short")
+
+
+def _parse(line: str) -> Entry | None:
+    try:
+        entry = json.loads(line.lstrip("\ufeff"))
+    except (ValueError, RecursionError):
+        return None
+    return entry if isinstance(entry, dict) else None
+
+
+def _checked(entry: Entry, number: int, messages: Messages) -> Entry:
+    kind, version = entry.get("type"), entry.get("version")
+    if entry.get("format") == FORMAT and isinstance(version, int) and version > LOG_VERSION:
+        raise messages.error(
+            f"the log is in format version {version}, which is newer than version {LOG_VERSION}, "
+            "the last that this release reads; upgrade shortlist",
+            number,
+        )
+    if not isinstance(kind, str) or kind not in _MEMBERS:
+        found = f"the type {quote(kind)}" if isinstance(kind, str) else "no type"
+        raise messages.error(
+            f"it has {found}, so it is no line of a ledger's log; give the file that a Ledger "
+            "wrote, or a CSV with a row for each impression",
+            number,
+        )
+    for name, right in [("round", "a whole number"), *_MEMBERS[kind].items()]:
+        value: Any = entry.get(name)
+        if type(value) not in _TYPES[right] or (right == _IDS and {*map(type, value)} - {str, int}):
+            raise messages.error(f"its {name!r} must be {right}; correct it or remove it", number)
+    return entry

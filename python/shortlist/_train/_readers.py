@@ -1,0 +1,69 @@
+"""The kinds of feature column. Each reads a batch of cells into values that a learner takes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from .._types import Id
+from ..datasets._cells import fold, is_missing, is_missing_number, is_value, number, tidy, truth
+from ..datasets._messages import Messages, quote
+from ..datasets._numbers import Decimal, Refuse, read_numbers
+from ..datasets._words import split_words
+
+
+def refusal(name: str, line_of: Callable[[str], int], messages: Messages) -> Refuse:
+    def refuse(cell: str, problem: str) -> ValueError:
+        cure = f"or give --ignore or --categories {quote(name)}"
+        return messages.error(f"{quote(cell)} in {quote(name)} {problem}, {cure}", line_of(cell))
+
+    return refuse
+
+
+@dataclass(frozen=True)
+class Numbers:
+    decimal: Decimal
+
+    def read(self, cells: list[str], refuse: Refuse) -> list[Any]:
+        values = read_numbers(cells, self.decimal, refuse)
+        if values is None:
+            words = (cell for cell in cells if not is_value(cell) and not is_missing_number(cell))
+            raise refuse(next(words, cells[0]), "is not a number; correct it")
+        return list(values.tolist())
+
+
+class Categories:
+    """A cell stands for the category that it spells, in any letter case if there is no closer one.
+
+    Any other cell is the value that it spells if the list `is_open`, and is counted if not.
+    """
+
+    def __init__(self, categories: Sequence[Id], *, is_open: bool = False) -> None:
+        self.categories, self.unlisted, self._is_open = categories, 0, is_open
+        self._spelt = {_loosely(str(each)): each for each in categories}
+        self._spelt |= {str(each): each for each in categories}
+        self._find = lru_cache(4096)(self._category)
+
+    def read(self, cells: list[str], refuse: Refuse) -> list[Any]:
+        values = list(map(self._find, cells))
+        for cell, value in zip(cells, values, strict=True):
+            self.unlisted += value is None and not is_missing(cell)
+        return values
+
+    def _category(self, cell: str) -> Id | None:
+        spellings = [cell, _loosely(cell)]
+        if (flag := truth(cell)) is not None:
+            spellings.append(str(int(flag)))
+        if (value := number(cell)) is not None and value.is_integer():
+            spellings.append(str(int(value)))
+        found = next((self._spelt[each] for each in spellings if each in self._spelt), None)
+        return tidy(cell) if found is None and self._is_open and not is_missing(cell) else found
+
+
+class Words:
+    def read(self, cells: list[str], refuse: Refuse) -> list[Any]:
+        return [None if is_missing(cell) else split_words(cell) for cell in cells]
+
+
+def _loosely(spelling: str) -> str:
+    return fold(spelling).removesuffix(".")
