@@ -69,7 +69,10 @@ def docstrings():
     def visit(value, name, module):
         text = value.__doc__
         if isinstance(text, str) and ">>>" in text:
-            written_in = getattr(inspect.unwrap(value), "__globals__", vars(module))
+            own = vars(value).values() if inspect.isclass(value) else [value]
+            homes = (getattr(inspect.unwrap(part), "__globals__", {}) for part in own)
+            ours = (home for home in homes if home.get("__name__", "").startswith("shortlist"))
+            written_in = next(ours, vars(module))
             found.setdefault(text, pytest.param(text, written_in, id=name))
         if inspect.isclass(value):
             for key, member in vars(value).items():

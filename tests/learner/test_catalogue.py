@@ -32,6 +32,13 @@ def test_ids_come_back_as_pythons_own_from_any_collection(form, ids):
     assert (labels, type(labels[0])) == (ids, type(ids[0]))
 
 
+def test_a_repeat_or_the_other_type_is_found_however_far_down_the_labels():
+    with pytest.raises(ValueError, match="the label 5 is"):
+        Learner([*range(100_000), 5], 0, size=1)
+    with pytest.raises(TypeError, match="all str or all int"):
+        Learner([*range(2**16), "a"], 0, size=1)
+
+
 def test_int_ids_are_never_positions():
     learner = Learner([2, 0, 1], 0, size=1)
     learner.update([], [0], clicked=[0])

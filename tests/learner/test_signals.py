@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import itertools
 import signal
 import threading
 
@@ -96,6 +97,19 @@ def test_any_long_call_can_be_interrupted_and_then_has_changed_nothing(call):
     with pytest.raises(KeyboardInterrupt), within_a_call(learner, ctrl_c):
         call(learner)
     assert learner.to_bytes() == before
+
+
+def test_building_a_large_learner_can_be_interrupted():
+    # Signals that wait are merged, so one unbroken call would not come to a fourth.
+    runs = itertools.count(1)
+    usual = signal.signal(signal.SIGALRM, lambda *_: next(runs) == 4 and ctrl_c())
+    signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            Learner(10**7, 0, size=1)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, usual)
 
 
 def test_a_handler_may_save_in_a_long_read_but_not_update(tmp_path):

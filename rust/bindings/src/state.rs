@@ -26,7 +26,7 @@ impl State {
 
     fn build(labels: &Bound<PyAny>, columns: &Bound<PyAny>, options: Options) -> Outcome<Self> {
         let (py, columns, labels) = (labels.py(), features(columns)?, ids::catalogue(labels)?);
-        Ok(Self::new(py.detach(|| Learner::new(labels, columns, options))?))
+        detached(py, |watch| Learner::build(labels, columns, options, watch)).map(Self::new)
     }
 }
 

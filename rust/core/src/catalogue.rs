@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hashbrown::HashTable;
 
 use crate::error::{out_of_memory, reserve};
-use crate::{Error, Result, ensure, hash, quoted};
+use crate::{Error, Result, Watch, ensure, hash, quoted};
 
 pub const MAX_LABELS: usize = 10_000_000;
 
@@ -74,6 +74,20 @@ pub(crate) struct Catalogue {
 }
 
 impl Catalogue {
+    /// Millions of labels take seconds, so they go in by parts, between which it can be stopped.
+    pub fn new(ids: Vec<Id>, watch: &mut Watch) -> Result<Self> {
+        let mut catalogue = Self::default();
+        catalogue.make_room(ids.len(), 0)?;
+        let mut rest = ids.into_iter();
+        while rest.len() > 0 {
+            let part: Vec<Id> = rest.by_ref().take(1 << 14).collect();
+            catalogue.prepare(&part, 0)?;
+            watch.spend(200 * part.len())?;
+            catalogue.append(part);
+        }
+        Ok(catalogue)
+    }
+
     pub fn len(&self) -> usize {
         self.order.len()
     }
@@ -123,7 +137,7 @@ impl Catalogue {
     pub fn prepare(&mut self, ids: &[Id], leaving: usize) -> Result<()> {
         let staying = self.len() - leaving;
         let total = staying + ids.len();
-        ensure!(total <= MAX_LABELS, "{total} labels are more than the limit of 10 million");
+        self.make_room(ids.len(), leaving)?;
         let model = if staying > 0 { Some(self.id(self.order[0])) } else { ids.first() };
         let mut seen = HashTable::new();
         let key_at = |&i: &u32| ids[i as usize].key();
@@ -139,10 +153,16 @@ impl Catalogue {
             ensure!(!repeated, "the label {id} is repeated: ids must be distinct");
             seen.insert_unique(id.key(), i as u32, key_at);
         }
-        reserve(&mut self.entries, ids.len().saturating_sub(self.free.len() + leaving), "labels")?;
-        reserve(&mut self.order, ids.len(), "labels")?;
+        Ok(())
+    }
+
+    fn make_room(&mut self, coming: usize, leaving: usize) -> Result<()> {
+        let total = self.len() - leaving + coming;
+        ensure!(total <= MAX_LABELS, "{total} labels are more than the limit of 10 million");
+        reserve(&mut self.entries, coming.saturating_sub(self.free.len() + leaving), "labels")?;
+        reserve(&mut self.order, coming, "labels")?;
         self.slots
-            .try_reserve(ids.len(), |&slot| self.entries[slot as usize].key)
+            .try_reserve(coming, |&slot| self.entries[slot as usize].key)
             .map_err(|_| out_of_memory::<u32>(total, "labels"))
     }
 

@@ -77,7 +77,7 @@ impl Learner {
     fn read_common(from: &mut Reader) -> Result<Self> {
         let (features, options) = (options::read_features(from)?, options::read(from)?);
         let labels = from.list(9, Reader::id)?;
-        let mut learner = from.checked(Self::new(labels, features, options))?;
+        let mut learner = from.checked(Self::build(labels, features, options, watch))?;
         let (options, width) = (&learner.options, learner.features.width());
         learner.rounds = from.u64()?;
         from.expect(learner.rounds < 1 << 62, "its count of rounds is too large")?;

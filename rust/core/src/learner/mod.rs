@@ -25,7 +25,7 @@ use crate::rule::{Gauge, Rule};
 use crate::scaling::{Scaled, Scaler};
 use crate::search::Draws;
 use crate::simd::Level;
-use crate::{Id, Result};
+use crate::{Id, Result, Watch};
 use warmup::History;
 
 /// Picks slates and learns from the feedback on them. A call that fails changes nothing.
@@ -42,6 +42,16 @@ pub struct Learner {
 
 impl Learner {
     pub fn new(labels: Vec<Id>, features: Features, options: Options) -> Result<Self> {
+        Self::build(labels, features, options, &mut Watch::none())
+    }
+
+    /// A [`new`](Self::new) that can be stopped.
+    pub fn build(
+        labels: Vec<Id>,
+        features: Features,
+        options: Options,
+        watch: &mut Watch,
+    ) -> Result<Self> {
         options.check(&features)?;
         Draws::warm();
         let scaler = match (options.scaling, options.rule) {
@@ -50,17 +60,15 @@ impl Learner {
             (Scaling::Auto | Scaling::Unit, _) => Scaler::Unit,
         };
         let diagonal = options.is_diagonal(features.width(), false);
-        let mut learner = Self {
+        Ok(Self {
             model: Model::new(options.rule, features.width(), diagonal, Level::best()),
             history: options.warms_up().then(History::default),
-            catalogue: Catalogue::default(),
+            catalogue: Catalogue::new(labels, watch)?,
             rounds: 0,
             options,
             features,
             scaler,
-        };
-        learner.add_labels(labels)?;
-        Ok(learner)
+        })
     }
 
     pub fn options(&self) -> &Options {
