@@ -4,7 +4,7 @@
 use super::{Kind, Reader, Sink, Writer};
 use crate::catalogue::Tag;
 use crate::shard::MAX_SHARDS;
-use crate::{Learner, Result};
+use crate::{Learner, Result, Watch};
 
 pub(crate) const DRIVER: Kind = Kind { magic: *b"SHORTDRV", version: 1, name: "sharded model" };
 
@@ -51,7 +51,7 @@ pub(crate) fn parts(bytes: &[u8]) -> Result<usize> {
 pub(crate) fn load(bytes: &[u8], mut held: impl FnMut(Tag, usize)) -> Result<(Learner, u64)> {
     let mut from = Reader::new(DRIVER, bytes)?;
     let (parts, token) = (read_parts(&mut from)?, from.u64()?);
-    let (mut driver, mut next) = (Learner::read_common(&mut from)?, 0);
+    let (mut driver, mut next) = (Learner::read_common(&mut from, &mut Watch::none())?, 0);
     let Learner { catalogue, model, rounds, .. } = &mut driver;
     for _ in 0..from.count(24)? {
         let position = from.ascending(&mut next, catalogue.len())?;

@@ -51,7 +51,7 @@ impl Learner {
     }
 
     pub fn read(from: &mut Reader, watch: &mut Watch) -> Result<Self> {
-        let mut learner = Self::read_common(from)?;
+        let mut learner = Self::read_common(from, watch)?;
         let width = learner.features.width();
         model::read(&mut learner.model, &learner.catalogue, width, learner.rounds, from, watch)?;
         Ok(learner)
@@ -74,7 +74,7 @@ impl Learner {
         Ok(())
     }
 
-    fn read_common(from: &mut Reader) -> Result<Self> {
+    fn read_common(from: &mut Reader, watch: &mut Watch) -> Result<Self> {
         let (features, options) = (options::read_features(from)?, options::read(from)?);
         let labels = from.list(9, Reader::id)?;
         let mut learner = from.checked(Self::build(labels, features, options, watch))?;
