@@ -50,6 +50,7 @@ SAME = {
     "joined twice": lambda t: pd.concat([t, t.head(9).assign(click=0)]),
     "features once": lambda t: t.assign(age=t.age.where(t.position == 2)),
     "a time": lambda t: t.assign(timestamp=1_700_000_000 + t.index // 3),
+    "a sheet's date": lambda t: t.assign(day=45_717 + t.index // 30),
     "a trace": lambda t: t.assign(trace="x" + t.request_id),
     "a leak": lambda t: t.assign(dwell=30 * t.click),
     "no label": lambda t: pd.concat([t, t.head(1).assign(label="", request_id="r99")]),

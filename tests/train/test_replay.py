@@ -126,6 +126,14 @@ def test_a_ledger_that_began_afresh_with_other_features_is_the_one_rebuilt(train
     assert train(log).learner.to_bytes() == ledger.learner.to_bytes()
 
 
+def test_another_model_keeps_its_own_labels_across_a_restart(train, saved, log):
+    ledger = ledger_of(log)
+    serve(ledger, 20, 0)
+    serve(ledger_of(log, ledger.learner), 20, 1)
+    trained = train(log, *saved(Learner([77], 2, size=1)))
+    assert (trained.learner.labels, trained.learner.rounds) == ([77, 0, 1, 2, 3, 4], 30)
+
+
 def test_changes_made_outside_the_ledger_are_followed_or_warned_of(train, log):
     ledger = ledger_of(log, Learner(3, 2, size=3))
     serve(ledger, 10, 0)

@@ -21,7 +21,9 @@ Reader: TypeAlias = Numbers | Categories | Words
 
 _ID = re.compile(r"(?i:(?:.*[_ .-])?id)|.*[a-z]I[dD]")
 _TIME = re.compile(r"(?:.*[_ .-])?(?:ts|epoch|timestamp)(?:[_ .-].*)?", re.IGNORECASE)
-_MAYBE_TIME = re.compile(r".*(?:time|date|[_ ]at)(?:[_ .-].*)?", re.IGNORECASE)
+_MAYBE_TIME = re.compile(r".*(?:time|date|day|[_ ]at)(?:[_ .-].*)?", re.IGNORECASE)
+# Seconds or finer units since 1970, 20250301, or a spreadsheet's count of days.
+_MOMENT = re.compile(r"\s*(?:\d{10,}|20\d{6}|[45]\d{4})(?:[.,]\d+)?\s*")
 
 
 class Encoding:
@@ -182,6 +184,4 @@ class Encoding:
 def _is_time(name: str, cells: Collection[str]) -> bool:
     if _TIME.fullmatch(name) or all(len(cell) < 50 and is_date(cell) for cell in cells):
         return True
-    # Seconds since 1970, or finer units, have at least ten digits.
-    since_1970 = all(re.match(r"\s*\d{10}", cell) for cell in cells)
-    return since_1970 and _MAYBE_TIME.fullmatch(name) is not None
+    return _MAYBE_TIME.fullmatch(name) is not None and all(map(_MOMENT.fullmatch, cells))

@@ -64,7 +64,7 @@ class Replay:
         self._round: int | None = None
         """The round that the next line should have."""
         self._in_step = True
-        """Whether the learner is known to be the ledger's, or known not to be."""
+        """Whether the learner is a copy of the ledger's, as far as the log has shown."""
 
     def run(
         self, reopen: Callable[[], AbstractContextManager[Text]], *, every_line: bool
@@ -131,7 +131,9 @@ class Replay:
                 "so the result is not a copy of its learner"
             )
         else:
-            self._trainer.set_labels(entry["labels"])
+            # A model that was not the ledger's may have labels of its own, which stay.
+            own = self._model is not None and not self._in_step
+            (self._trainer.add_labels if own else self._trainer.set_labels)(entry["labels"])
             self._fall_out_of_step(
                 f"on line {number} the ledger starts from a state that the lines above do not "
                 "give: its learner was changed outside it, or ran on another kind of CPU"

@@ -61,11 +61,12 @@ impl LogFile {
     fn trim(&mut self) -> io::Result<()> {
         if self.excess > 0 {
             let length = self.file.metadata()?.len().saturating_sub(self.excess);
-            // Windows does not let a file that is open for appending be cut.
-            let reopened = |_| File::options().write(true).open(&self.path)?.set_len(length);
-            self.file
-                .set_len(length)
-                .or_else(|error| if cfg!(windows) { reopened(()) } else { Err(error) })?;
+            if cfg!(windows) {
+                // There, a file that is open for appending cannot be cut.
+                File::options().write(true).open(&self.path)?.set_len(length)?;
+            } else {
+                self.file.set_len(length)?;
+            }
             self.excess = 0;
         }
         Ok(())

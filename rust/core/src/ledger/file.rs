@@ -88,7 +88,9 @@ fn read_entries(
 fn write_decision(out: &mut Writer, Decision { row, shown, rewards, choice }: &Decision) {
     out.row(row);
     out.list(shown.iter(), Writer::id);
-    rewards.iter().for_each(|&reward| out.bool(reward == 1.0));
+    for &reward in rewards {
+        out.bool(reward == 1.0);
+    }
     out.option(choice.size, Writer::size);
     for filter in [&choice.eligible, &choice.exclude] {
         out.option(filter.as_ref(), |out, ids| out.list(ids.iter(), Writer::id));
