@@ -217,6 +217,7 @@ def test_a_log_may_come_down_a_pipe(tmp_path):
     ("old", "new", "words"),
     [
         ('"version":1', '"version":2', "line 1: the log is in format version 2"),
+        ('{"format"', '[\n  {\n  "format"', "line 1: it is not a JSON object"),
         ('"id":"a"', '"id":a', "line 4: it is not a JSON object"),
         ('"type":"decay"', '"type":"\\u001b[2J"', r"line 6: it has the type '\x1b[2J'"),
         ('"shown":["news","sport"]', '"shown":"news"', "line 4: its 'shown' must be a list"),

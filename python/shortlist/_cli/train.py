@@ -12,6 +12,7 @@ from typing import Any
 
 from .._learner import Learner
 from .._train._columns import USUAL_NAMES, TableOptions
+from .._train._entries import is_log
 from .._train._replay import Replay
 from .._train._trainer import Tally, Trainer
 from .._types import Features, Ids
@@ -103,7 +104,7 @@ def _train(
     build = partial(_build, given_options(args))
     reopen = partial(open_text, path, messages, args.encoding, may_be_cut=True)
     with reopen() as text:
-        if not text.head.lstrip().startswith("{"):
+        if not is_log(text.head):
             if args.every_line:
                 raise messages.error("--every-line does not apply to a table; leave it out")
             # It needs sqlite3, which Python can be built without.

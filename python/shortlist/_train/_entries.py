@@ -1,6 +1,7 @@
 """Reads the lines of a ledger's log, and checks that each has what a replay needs."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
@@ -24,6 +25,11 @@ _TYPES: dict[str, list[type]] = {
     "an object": [dict],
     _IDS: [list],
 }
+
+
+def is_log(head: str) -> bool:
+    """Whether a file that starts so is meant for a ledger's log, and not for a table."""
+    return re.search(rf'\A\s*\{{|"format":\s*"{FORMAT}"', head) is not None
 
 
 def entries(lines: Iterable[tuple[int, str]], messages: Messages) -> Iterator[tuple[int, Entry]]:
