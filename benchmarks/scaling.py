@@ -3,6 +3,7 @@
 import contextlib
 import os
 import secrets
+import signal
 import statistics
 import tempfile
 import time
@@ -30,7 +31,7 @@ def two_nodes() -> Iterator[str]:
         try:
             for _ in range(2):
                 cluster.add_node(**LOCAL_NODE)
-            ray.init(address=cluster.address, logging_level="error")
+            ray.init(address=cluster.address, logging_level="error", log_to_driver=False)
             yield folder
         finally:
             ray.shutdown()
@@ -61,7 +62,7 @@ def race(name: str, one: Callable[[], object], two: Callable[[], object], times:
     one(), two()
     turns = [(seconds(one, times), seconds(two, times)) for _ in range(7)]
     single, sharded = map(statistics.median, zip(*turns, strict=True))
-    return [name, *(f"{t * 1e3:,.3f} ms" for t in (single, sharded)), f"{single / sharded:.2f}×"]
+    return [name, *(f"{t * 1e3:,.3f} ms" for t in (single, sharded)), f"{single / sharded:.2g}×"]
 
 
 def compare(single: Learner, sharded: ShardedLearner, X: np.ndarray) -> Iterator[list[str]]:
@@ -80,20 +81,21 @@ def compare(single: Learner, sharded: ShardedLearner, X: np.ndarray) -> Iterator
 
 
 def recovery(sharded: ShardedLearner, x: np.ndarray) -> float:
-    ray.kill(sharded._driver.fleet._actors[0])
+    [(_, process), _] = sharded._driver.fleet.call_all("whereabouts")
+    os.kill(process, signal.SIGKILL)
     return seconds(lambda: sharded.select(x))
 
 
 def main() -> None:
     rng = np.random.default_rng(0)
     with two_nodes() as folder:
-        for shows in (2, 50):
+        for shows in (1, 20):
             single, X = trained(shows, rng), rng.normal(size=(BATCH, FEATURES))
             home = os.path.join(folder, f"checkpoints-{shows}")
             with ShardedLearner.from_learner(single, shards=2, checkpoint_dir=home) as sharded:
                 nodes = {node for node, _ in sharded._driver.fleet.call_all("whereabouts")}
                 print(
-                    f"K {LABELS:,}, d {FEATURES}, S {SIZE}, every label shown {shows} times; "
+                    f"K {LABELS:,}, d {FEATURES}, S {SIZE}, shows of each label: {shows}; "
                     f"2 shards on {len(nodes)} nodes, {os.cpu_count()} cores in all.\n"
                 )
                 sizes = [single.nbytes, *sharded.shard_nbytes, sharded._driver.core.nbytes]

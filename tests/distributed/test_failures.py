@@ -108,7 +108,7 @@ def test_an_interrupted_update_is_finished_once_by_the_next_call(pair, rng, monk
 
     with monkeypatch.context() as patch:
         patch.setattr(Fleet, "deliver", interrupted)
-        with pytest.raises(KeyboardInterrupt):
+        with pytest.raises(KeyboardInterrupt, match="do not repeat"):
             sharded.update(ROW, [0, 1], clicked=[1])
     single.update(ROW, [0, 1], clicked=[1])
     assert_same_state(sharded, single)

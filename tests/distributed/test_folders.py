@@ -55,7 +55,7 @@ def test_a_checkpoint_folder_is_a_save_that_a_new_driver_goes_on_from(cluster, t
     assert read(home) == single.to_bytes()
 
 
-def test_a_save_that_fails_leaves_the_old_one(cluster, tmp_path, monkeypatch):
+def test_a_save_that_fails_leaves_a_whole_model(cluster, tmp_path, monkeypatch):
     rng, single = np.random.default_rng(0), Learner(9, FEATURES, size=3)
     (tmp_path / "parts-of-mine").mkdir()
     with ShardedLearner.from_learner(single, shards=1) as sharded:
@@ -72,9 +72,18 @@ def test_a_save_that_fails_leaves_the_old_one(cluster, tmp_path, monkeypatch):
                 with pytest.raises(type(failure)):
                     sharded.save(tmp_path)
             assert read(tmp_path) == old
-            assert set(tmp_path.rglob("*")) == files or isinstance(failure, KeyboardInterrupt)
+            assert set(tmp_path.rglob("*")) == files
+
+        def interrupt_after_the_switch(folder):
+            if read(tmp_path) != old:
+                raise KeyboardInterrupt
+
+        with monkeypatch.context() as patch:
+            patch.setattr(_driver._files, "sync_folder", interrupt_after_the_switch)
+            with pytest.raises(KeyboardInterrupt):
+                sharded.save(tmp_path)
+        assert read(tmp_path) == single.to_bytes()
         sharded.save(tmp_path)
-    assert read(tmp_path) == single.to_bytes()
     assert len(set(tmp_path.rglob("*"))) == len(files)
     assert (tmp_path / "parts-of-mine").is_dir()
 

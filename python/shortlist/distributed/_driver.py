@@ -86,7 +86,14 @@ class Driver:
                 self._write(self._home)
             self._unsaved = True
             make(self.core)
-            self._deliver()
+            try:
+                self._deliver()
+            except BaseException as error:
+                if not self.fleet.fault:
+                    error.add_note(
+                        "The change is kept, and the next call delivers it: do not repeat it."
+                    )
+                raise
 
     def save(self, folder: Folder) -> None:
         with self.reading():

@@ -48,11 +48,13 @@ class Folder:
         parts = self._parts(token)
         parts.mkdir(parents=True)
         _files.sync_folder(self.path)
+        before = self._driver_inode()
         try:
             yield
-        # An interruption might come just after the switch, so it leaves them to the next save.
-        except Exception:
-            shutil.rmtree(parts, ignore_errors=True)
+        except BaseException:
+            # A signal's handler may raise just after the switch.
+            if self._driver_inode() == before:
+                shutil.rmtree(parts, ignore_errors=True)
             raise
 
     def keep_only(self, token: int) -> None:
@@ -60,6 +62,9 @@ class Folder:
         for entry in self.path.glob("parts-*"):
             if re.fullmatch("parts-[0-9a-f]{16}", entry.name) and entry != self._parts(token):
                 shutil.rmtree(entry, ignore_errors=True)
+
+    def _driver_inode(self) -> int | None:
+        return self.driver.stat().st_ino if self.driver.exists() else None
 
     def _parts(self, token: int) -> Path:
         return self.path / f"parts-{token:016x}"

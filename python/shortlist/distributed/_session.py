@@ -7,7 +7,6 @@ from collections.abc import Iterator, MutableMapping
 from typing import Any
 
 import ray
-from ray._private import node, ray_constants, utils
 
 # Shards need no accelerator, and Ray asks a metadata server about any TPU that it finds.
 LOCAL_NODE: dict[str, Any] = {
@@ -54,6 +53,9 @@ def loopback_only() -> Iterator[None]:
     with the dashboard and usage statistics off, it starts the dashboard's process, which asks
     the cloud providers' metadata servers where it is.
     """
+    # Imported late, so that a program that starts Ray itself depends on none of its internals.
+    from ray._private import node, ray_constants
+
     environment = {"RAY_USAGE_STATS_ENABLED": "0", ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0"}
     start_api_server = node.Node.start_api_server
     with (
@@ -68,6 +70,8 @@ def loopback_only() -> Iterator[None]:
 
 
 def _connect() -> None:
+    from ray._private import utils
+
     # The two places in which `ray.init()` looks for a cluster.
     address = os.environ.get("RAY_ADDRESS") or utils.read_ray_address()
     if address and address != "local":

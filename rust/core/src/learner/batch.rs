@@ -98,11 +98,10 @@ impl Learner {
             }
             _ => None,
         };
+        self.check_room(count, batch, shared.as_ref())?;
         if let Some(relay) = &self.model.relay {
             return self.ask_many(relay, rows, batch, shared.as_ref(), watch);
         }
-
-        self.check_room(count, batch, shared.as_ref())?;
 
         let row_work = self.row_work(rows, batch);
         let useful = (count.saturating_mul(row_work) / THREAD_WORK).max(1);
