@@ -5,6 +5,7 @@ import os
 import secrets
 import signal
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -60,9 +61,9 @@ def seconds(call: Callable[[], object], times: int = 1) -> float:
 def race(name: str, one: Callable[[], object], two: Callable[[], object], times: int) -> list[str]:
     """Medians of turns that alternate, so that a change in the machine's load falls on both."""
     one(), two()
-    turns = [(seconds(one, times), seconds(two, times)) for _ in range(7)]
+    turns = [(seconds(one, times), seconds(two, times)) for _ in range(15)]
     single, sharded = map(statistics.median, zip(*turns, strict=True))
-    return [name, *(f"{t * 1e3:,.3f} ms" for t in (single, sharded)), f"{single / sharded:.2g}×"]
+    return [name, *(f"{t * 1e3:,.3f} ms" for t in (single, sharded)), f"{single / sharded:.3g}×"]
 
 
 def compare(single: Learner, sharded: ShardedLearner, X: np.ndarray) -> Iterator[list[str]]:
@@ -70,6 +71,12 @@ def compare(single: Learner, sharded: ShardedLearner, X: np.ndarray) -> Iterator
     if sharded.select_many(X) != slates:
         raise AssertionError("the two learners' slates differ")
     clicked = [ids[:1] for ids in slates.labels]
+    yield race(
+        "`select_many`, 1,000 rows, against two threads",
+        lambda: single.select_many(X, threads=2),
+        lambda: sharded.select_many(X),
+        times=1,
+    )
     for name, call, times in [
         ("`select_many`, 1,000 rows", lambda it: it.select_many(X, threads=1), 1),
         ("`select_many`, 32 rows", lambda it: it.select_many(X[:32], threads=1), 3),
@@ -83,7 +90,9 @@ def compare(single: Learner, sharded: ShardedLearner, X: np.ndarray) -> Iterator
 def recovery(sharded: ShardedLearner, x: np.ndarray) -> float:
     [(_, process), _] = sharded._driver.fleet.call_all("whereabouts")
     os.kill(process, signal.SIGKILL)
-    return seconds(lambda: sharded.select(x))
+    # Ray prints its own account of the death.
+    with contextlib.redirect_stdout(sys.stderr):
+        return seconds(lambda: sharded.select(x))
 
 
 def main() -> None:
