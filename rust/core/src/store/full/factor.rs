@@ -12,7 +12,7 @@
 //! | g | the features' weights |
 //! | g | the intercept's column of L, below the diagonal |
 //! | g | the features' part of D |
-//! | 4·g(g+1)/2 | the rest of L in 4 × 4 tiles: for each four columns, from the diagonal down |
+//! | 4·g(g+1)/2 | the rest of L in 4 × 4 tiles: for each eight columns, row by row from the diagonal down |
 
 use bytemuck::{Pod, Zeroable};
 
@@ -59,8 +59,8 @@ pub(super) fn quads(groups: usize) -> usize {
 
 /// The tile that holds L's entry for features i ≥ j.
 fn locate(groups: usize, i: usize, j: usize) -> usize {
-    let group = j / 4;
-    group * (2 * groups + 1 - group) / 2 + (i / 4 - group)
+    let left = j / 8 * 2;
+    left * (2 * groups + 1 - left) / 2 + (2 * (i / 4 - left) + j / 4 % 2).saturating_sub(1)
 }
 
 /// q at the prior, summed as [`Factor::spread`] sums it.
@@ -90,7 +90,7 @@ impl<'a> Factor<'a> {
     #[inline(always)]
     pub(super) fn column(&self, j: usize) -> impl Iterator<Item = Quad> {
         let groups = self.weights.len();
-        self.tiles[locate(groups, j, j)..][..groups - j / 4].iter().map(move |tile| tile[j % 4])
+        (j / 4..groups).map(move |row| self.tiles[locate(groups, 4 * row, j)][j % 4])
     }
 
     #[inline(always)]
@@ -123,14 +123,14 @@ impl<'a> Factor<'a> {
                 return None;
             }
             let below = &x[group + 1..];
-            let (left, rest) = tiles.split_at(below.len() + 1);
-            let (right, rest) = rest.split_at(below.len());
+            let (corner, rest) = (&tiles[0], &tiles[1..]);
+            let (pairs, rest) = rest.split_at(2 * below.len());
             tiles = rest;
             let mut dots = [[Quad::ZERO; 4]; 2];
             for k in 0..4 {
-                dots[0][k] = lanes.mul(left[0][k], x[group]);
+                dots[0][k] = lanes.mul(corner[k], x[group]);
             }
-            for ((left, right), &x) in left[1..].iter().zip(right).zip(below) {
+            for ([left, right], &x) in pairs.as_chunks().0.iter().zip(below) {
                 for k in 0..4 {
                     dots[0][k] = lanes.mul_add(left[k], x, dots[0][k]);
                     dots[1][k] = lanes.mul_add(right[k], x, dots[1][k]);
@@ -146,6 +146,19 @@ impl<'a> Factor<'a> {
         }
         Some(first_term + sum.sum())
     }
+}
+
+/// A tile's share of a step: from right to left, each column gains its pull on k, and k gains v
+/// times the column as it was.
+#[inline(always)]
+fn sweep(lanes: impl Lanes, tile: &mut Tile, k: &mut Quad, [vs, pulls]: [Quad; 2]) {
+    let mut sum = *k;
+    for j in (0..4).rev() {
+        let old = tile[j];
+        tile[j] = lanes.mul_add(Quad::splat(pulls.0[j]), sum, old);
+        sum = lanes.mul_add(Quad::splat(vs.0[j]), old, sum);
+    }
+    *k = sum;
 }
 
 impl<'a> FactorMut<'a> {
@@ -216,20 +229,22 @@ impl<'a> FactorMut<'a> {
         }
 
         let mut tiles = &mut *self.tiles;
-        for (group, [vs, pulls]) in columns.iter().enumerate().rev() {
-            let (vs, pulls) = (vs.0.map(Quad::splat), pulls.0.map(Quad::splat));
-            ks[group] = Quad::ZERO;
-            let below = &mut ks[group..];
-            let (rest, column) = tiles.split_at_mut(tiles.len() - below.len());
+        ks.fill(Quad::ZERO);
+        for group in (0..groups).step_by(2).rev() {
+            let (k, below) = ks[group..].split_at_mut(1);
+            let (rest, pairs) = tiles.split_at_mut(tiles.len() - 2 * below.len());
+            let (rest, corner) = rest.split_at_mut(rest.len() - 1);
+            let pairs = pairs.as_chunks_mut::<2>().0;
             tiles = rest;
-            for (tile, k) in column.iter_mut().zip(below) {
-                let mut sum = *k;
-                for j in (0..4).rev() {
-                    let old = tile[j];
-                    tile[j] = lanes.mul_add(pulls[j], sum, old);
-                    sum = lanes.mul_add(vs[j], old, sum);
+            if let Some(&right) = columns.get(group + 1) {
+                for ([_, tile], k) in pairs.iter_mut().zip(&mut *below) {
+                    sweep(lanes, tile, k, right);
                 }
-                *k = sum;
+            }
+            let left = columns[group];
+            sweep(lanes, &mut corner[0], &mut k[0], left);
+            for ([tile, _], k) in pairs.iter_mut().zip(below) {
+                sweep(lanes, tile, k, left);
             }
         }
 
