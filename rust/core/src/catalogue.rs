@@ -69,6 +69,7 @@ pub(crate) struct Catalogue {
     entries: Vec<Entry>,
     order: Vec<Slot>,
     free: Vec<Slot>,
+    /// Every slot in use, but those whose id is their own number.
     slots: HashTable<Slot>,
     next_stamp: u64,
 }
@@ -119,6 +120,9 @@ impl Catalogue {
             && entry.position != FREE
         {
             return Some(number as Slot);
+        }
+        if self.slots.is_empty() {
+            return None;
         }
         self.slots.find(id.key(), |&slot| self.id(slot) == id).copied()
     }
@@ -178,7 +182,9 @@ impl Catalogue {
                 None => self.entries.push(entry),
             }
             self.order.push(slot);
-            self.slots.insert_unique(key, slot, |&slot| self.entries[slot as usize].key);
+            if *self.id(slot) != Id::Int(slot.into()) {
+                self.slots.insert_unique(key, slot, |&slot| self.entries[slot as usize].key);
+            }
         }
     }
 

@@ -79,7 +79,9 @@ impl Model {
                 // A few rows at a time, whose bounds are still in the cache when they are read.
                 for few in block.chunks(ROWS_IN_A_PASS) {
                     self.bound_all(few, each, work);
-                    few.iter().for_each(|search| self.gather_leaders(search, each, work));
+                    for search in few {
+                        self.gather_leaders(search, each, work);
+                    }
                 }
             }
         }
@@ -168,7 +170,7 @@ impl Model {
             let cut = leading_bound(bounds, search.top.keep(), spare).max(reach(search));
             cuts.push(cut);
             gather(lanes, bounds, cut, f32::NAN, |i, bound| {
-                wave.push(Prospect::new(bound, i, listed, row))
+                wave.push(Prospect::new(bound, i, listed, row));
             });
         });
     }

@@ -107,12 +107,12 @@ impl Columns {
         let mut column = Vec::<Quad>::with_capacity(groups);
         for (panel, height) in heights.enumerate() {
             lines.resize(lines.len() + height, [Pairs::default(); 2]);
-            for lane in 0..PANEL.min(2 * height) {
+            for (lane, size) in sizes[panel].iter_mut().enumerate().take(2 * height) {
                 let j = panel * PANEL + lane;
                 column.clear();
                 column.extend(factor.column(j));
                 let squared_norm = dot(lanes, &column, &column);
-                sizes[panel][lane] = narrow(factor.diagonal[j / 4].0[j % 4] * squared_norm);
+                *size = narrow(factor.diagonal[j / 4].0[j % 4] * squared_norm);
                 let (scale, start) =
                     (narrow::measure(squared_norm).1, lines.len() - 2 * column.len());
                 for ([a, b], &quad) in lines[start..].as_chunks_mut().0.iter_mut().zip(&column) {
