@@ -72,7 +72,11 @@ def check(learner, rng, X):
                     assert list(zip(slate, slate.scores, strict=True)) == expected
         many = np.tile(X, (3, 1))
         whole = learner.select_many(many, size=len(labels), **how)
-        assert learner.select_many(many, size=4, **how).labels == [slate[:4] for slate in whole]
+        for pruned, slate in zip(learner.select_many(many, size=4, **how), whole, strict=True):
+            assert pruned.labels == slate[:4]
+            assert pruned.scores.tolist() == slate.scores[:4].tolist()
+        if explore != "sample":
+            assert list(whole) == [learner.select(x, size=len(labels), **how) for x in many]
 
 
 @pytest.mark.parametrize("level", LEVELS)

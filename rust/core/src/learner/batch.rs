@@ -1,8 +1,9 @@
 //! Choosing many slates, in blocks of rows that are shared out among threads.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
-use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -13,10 +14,11 @@ use crate::model::Model;
 use crate::options::Explore;
 use crate::search::Filter;
 use crate::slate::{Length, Pick, Ragged};
+use crate::store::ROWS_IN_A_PASS;
 use crate::{Id, Result, Watch, ensure, vec_with_room};
 
-/// A block has at most this many bounds, and this many rows.
-const BLOCK_BOUNDS: usize = 1 << 21;
+/// A block has about this many bounds, which stay in the cache, and at most this many rows.
+const BLOCK_BOUNDS: usize = 1 << 18;
 const BLOCK_ROWS: usize = 256;
 /// A block's work is cut to a few hundredths of a second, so that a call can be stopped promptly.
 const BLOCK_WORK: usize = 200_000_000;
@@ -67,11 +69,40 @@ pub struct Batch {
     pub threads: Option<usize>,
 }
 
+/// Joins blocks' slates in the order of their rows, as they come, so that no thread is left to do
+/// it all at the end.
+#[derive(Default)]
+struct InOrder {
+    slates: Ragged<Pick>,
+    /// By first row, the blocks that wait for earlier ones, and those that failed.
+    waiting: BTreeMap<usize, Result<Ragged<Pick>>>,
+}
+
+impl InOrder {
+    /// Returns whether all is well so far.
+    fn add(&mut self, start: usize, block: Result<Ragged<Pick>>) -> bool {
+        let fine = block.is_ok();
+        self.waiting.insert(start, block);
+        while let Some(block) = self.waiting.remove(&self.slates.len()) {
+            if let Err(error) = block.and_then(|block| self.slates.append(block)) {
+                self.waiting.insert(self.slates.len(), Err(error));
+                return false;
+            }
+        }
+        fine
+    }
+
+    /// Blocks are taken in order and each is finished, so the first error is the first row's.
+    fn finish(self) -> Result<Ragged<Pick>> {
+        self.waiting.into_values().find(Result::is_err).unwrap_or(Ok(self.slates))
+    }
+}
+
 impl Model {
     /// The most rows that it pays to search together.
     pub(crate) fn block_rows(&self) -> usize {
         let most = if self.store.is_diagonal() { 16 } else { BLOCK_ROWS };
-        (BLOCK_BOUNDS / self.roster.len().max(1)).clamp(4, most)
+        BLOCK_BOUNDS.div_ceil(self.roster.len().max(1)).next_multiple_of(ROWS_IN_A_PASS).min(most)
     }
 }
 
@@ -114,8 +145,8 @@ impl Learner {
         let size = most.min(count.div_ceil(threads)).max(1);
 
         let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
+        let done = Mutex::new(InOrder::default());
         let run = |block: &mut Block, until: Option<Instant>| {
-            let mut done = Vec::new();
             while !failed.load(Relaxed) && until.is_none_or(|until| Instant::now() < until) {
                 let start = next.fetch_add(size, Relaxed);
                 if start >= count {
@@ -123,38 +154,29 @@ impl Learner {
                 }
                 let span = start..count.min(start + size);
                 let slates = self.select_block(rows, span, batch, shared.as_ref(), block);
-                failed.fetch_or(slates.is_err(), Relaxed);
-                done.push((start, slates));
+                let fine = done.lock().unwrap_or_else(PoisonError::into_inner).add(start, slates);
+                failed.fetch_or(!fine, Relaxed);
             }
-            done
         };
-        let (mut blocks, mut own) = (Vec::new(), Block::default());
+        let mut own = Block::default();
         // The watch is asked only while no helper runs. It may fork, and the child would wait for
         // ever for helpers that it does not have.
         loop {
             let until = watch.can_stop().then(|| Instant::now() + STINT);
             let help = || run(&mut Block::default(), until);
             thread::scope(|scope| {
-                // Where the system refuses a thread, the others do its share.
-                let spawn = |_| thread::Builder::new().spawn_scoped(scope, help).ok();
-                let helpers: Vec<_> = (1..threads).filter_map(spawn).collect();
-                blocks.extend(run(&mut own, until));
-                for helper in helpers {
-                    blocks.extend(helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
+                for _ in 1..threads {
+                    // Where the system refuses a thread, the others do its share.
+                    let _ = thread::Builder::new().spawn_scoped(scope, help);
                 }
+                run(&mut own, until);
             });
             if failed.load(Relaxed) || next.load(Relaxed) >= count {
                 break;
             }
             watch.spend(usize::MAX)?;
         }
-        // Blocks are taken in order and each is finished, so the first error is the first row's.
-        blocks.sort_unstable_by_key(|block| block.0);
-        let mut slates = Ragged::default();
-        for (_, block) in blocks {
-            slates.append(block?)?;
-        }
-        Ok(slates)
+        done.into_inner().unwrap_or_else(PoisonError::into_inner).finish()
     }
 
     /// The system grants any number of blocks and then kills the process, but it refuses one

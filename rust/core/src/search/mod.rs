@@ -5,6 +5,7 @@ mod draw;
 mod fresh;
 mod prune;
 mod top;
+mod wave;
 
 use std::sync::Arc;
 

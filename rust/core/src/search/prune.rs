@@ -4,6 +4,7 @@
 //! bounds reach it. For a block of rows each wave goes label by label, so that a covariance is
 //! fetched once for all the rows that need it.
 
+use super::wave::{OUT, Prospect, gather, group_by_seat, leading_bound};
 use super::{Bonus, Effort, Filter, Search};
 use crate::catalogue::Slot;
 use crate::model::Model;
@@ -11,11 +12,8 @@ use crate::rule::boost;
 use crate::simd::{Lanes, dispatch};
 use crate::store::{self, LANES, Point, ROWS_IN_A_PASS, round_up};
 
-/// The bound of a label that may not be chosen. Every other bound is above it.
-const OUT: f32 = f32::NEG_INFINITY;
-
 /// Listed labels lie anywhere in memory, and are asked for this far ahead.
-const AHEAD: usize = 6;
+const AHEAD: usize = 12;
 
 /// Buffers that outlive a search, so that the next allocates nothing.
 #[derive(Default)]
@@ -28,21 +26,8 @@ pub(crate) struct Workspace {
     spare: Vec<f32>,
     cuts: Vec<f32>,
     wave: Vec<Prospect>,
-}
-
-#[derive(Clone, Copy)]
-struct Prospect {
-    bound: f32,
-    seat: u32,
-    row: u32,
-}
-
-impl Prospect {
-    /// From the i-th bound, which is of the i-th seat unless some are `listed`.
-    #[inline(always)]
-    fn new(bound: f32, i: usize, listed: &[u32], row: usize) -> Self {
-        Self { bound, seat: listed.get(i).copied().unwrap_or(i as u32), row: row as u32 }
-    }
+    spare_wave: Vec<Prospect>,
+    starts: Vec<u32>,
 }
 
 /// A value above [`OUT`] that the bound of every label that can still enter reaches.
@@ -85,9 +70,9 @@ impl Model {
                 }
             }
         }
-        self.run_wave(block, work);
+        self.run_wave(block, true, work);
         self.gather_rest(block, work);
-        self.run_wave(block, work);
+        self.run_wave(block, false, work);
     }
 
     fn bound_listed(&self, search: &Search, slots: &[Slot], work: &mut Workspace) {
@@ -97,13 +82,15 @@ impl Model {
         dispatch!(self.store.level(), |lanes| {
             for &seat in &*listed {
                 lanes.prefetch(&members[seat as usize]);
+                lanes.prefetch(&members[seat as usize].age);
+                self.store.expect_place(lanes, seat as usize);
             }
         });
-        listed.iter().take(AHEAD).for_each(|&seat| self.store.expect(seat as usize));
+        listed.iter().take(AHEAD).for_each(|&seat| self.store.expect(seat as usize, false));
         bounds.clear();
         for (i, &seat) in listed.iter().enumerate() {
             if let Some(&ahead) = listed.get(i + AHEAD) {
-                self.store.expect(ahead as usize);
+                self.store.expect(ahead as usize, false);
             }
             let member = &members[seat as usize];
             let moments = self.store.ceiling(seat as usize, &search.point, effort);
@@ -186,25 +173,64 @@ impl Model {
                 dispatch!(self.store.level(), |lanes| gather(lanes, bounds, from, cut, visit));
             }
         }
-        if block.len() == 1 {
-            wave.sort_unstable_by(|a, b| b.bound.total_cmp(&a.bound));
-        }
     }
 
-    fn run_wave(&self, block: &mut [Search], Workspace { wave, effort, .. }: &mut Workspace) {
-        if block.len() > 1 {
+    /// Scores the wave. `leaders` mostly get in, so little is lost by scoring them in full, and
+    /// for up to three rows at once, which is what there are registers for.
+    fn run_wave(&self, block: &mut [Search], leaders: bool, work: &mut Workspace) {
+        let Workspace { wave, spare_wave, starts, effort, .. } = work;
+        let (many, seats) = (block.len() > 1, self.roster.len());
+        if many && seats <= 8 * wave.len() {
+            group_by_seat(wave, seats, spare_wave, starts);
+        } else if !leaders {
+            // Rows share few labels, and a threshold rises soonest if the likeliest go first.
+            wave.sort_unstable_by(|a, b| b.bound.total_cmp(&a.bound));
+        } else if many {
             wave.sort_unstable_by_key(|prospect| prospect.seat);
         }
-        for (i, prospect) in wave.iter().enumerate() {
-            let search = &mut block[prospect.row as usize];
-            if f64::from(prospect.bound) >= search.top.threshold() {
-                if let Some(next) = wave.get(i + 1).filter(|next| next.seat != prospect.seat) {
-                    self.store.expect(next.seat as usize);
+        let is_live = |block: &[Search], prospect: &Prospect| {
+            f64::from(prospect.bound) >= block[prospect.row as usize].top.threshold()
+        };
+        let mut rest = &wave[..];
+        while let Some(first) = rest.first() {
+            let (seat, row) = (first.seat as usize, first.row as usize);
+            let same = rest.iter().take(if leaders { 3 } else { 1 });
+            let (now, later) = rest.split_at(same.take_while(|one| one.seat == first.seat).count());
+            // Thresholds only rise, so a prospect that is below its own can be passed over for good.
+            rest = &later[later.iter().take_while(|next| !is_live(block, next)).count()..];
+            if now.len() == 1 && !is_live(block, first) {
+                continue;
+            }
+            if let Some(next) = rest.first().filter(|next| next.seat != first.seat) {
+                self.store.expect(
+                    next.seat as usize,
+                    leaders || !self.store.has_sketch(next.seat as usize),
+                );
+            }
+            if many {
+                for next in rest.iter().take(now.len()) {
+                    self.store.expect_point(&block[next.row as usize].point);
                 }
-                self.score(search, prospect.seat as usize, effort);
+            }
+            match now {
+                [_, b, c] => {
+                    self.score_together(block, [row, b.row as usize, c.row as usize], seat);
+                }
+                [_, b] => self.score_together(block, [row, b.row as usize], seat),
+                _ => self.score(&mut block[row], seat, effort),
             }
         }
         wave.clear();
+    }
+
+    fn score_together<const N: usize>(&self, block: &mut [Search], rows: [usize; N], seat: usize) {
+        let member = &self.roster.members()[seat];
+        let moments = self.store.moments_together(seat, rows.map(|row| &block[row].point));
+        for (row, moments) in rows.into_iter().zip(moments) {
+            let search = &mut block[row];
+            let multiple = search.bonus.multiple(member.tag.key);
+            search.top.offer(search.candidate(member.tag, member.age, multiple, moments));
+        }
     }
 
     #[inline]
@@ -221,63 +247,6 @@ impl Model {
         };
         if let Some(moments) = self.store.moments(seat, &search.point, needed, effort) {
             search.top.offer(search.candidate(member.tag, member.age, multiple, moments));
-        }
-    }
-}
-
-/// A value that at least `count` bounds reach, and few more.
-#[inline(always)]
-fn leading_bound(bounds: &[f32], count: usize, spare: &mut Vec<f32>) -> f32 {
-    const GROUPS: usize = 32;
-    let larger = |a: f32, b: f32| if a > b { a } else { b };
-    if count >= bounds.len() {
-        return OUT;
-    }
-    if count > GROUPS * 3 / 4 {
-        spare.clear();
-        spare.extend_from_slice(bounds);
-        return *spare.select_nth_unstable_by(count - 1, |a, b| b.total_cmp(a)).1;
-    }
-    // The count-th of the maxima of interleaved groups, found without a branch.
-    let (full, rest) = bounds.as_chunks::<GROUPS>();
-    let mut maxima = [OUT; GROUPS];
-    maxima[..rest.len()].copy_from_slice(rest);
-    for values in full {
-        for i in 0..GROUPS {
-            maxima[i] = larger(values[i], maxima[i]);
-        }
-    }
-    let mut reached_by = [0_u32; GROUPS];
-    for &other in &maxima[..bounds.len().min(GROUPS)] {
-        for i in 0..GROUPS {
-            reached_by[i] += u32::from(other >= maxima[i]);
-        }
-    }
-    let enough = |i: usize| if reached_by[i] >= count as u32 { maxima[i] } else { OUT };
-    let quarters: [f32; LANES] = std::array::from_fn(|i| {
-        larger(larger(enough(i), enough(i + 8)), larger(enough(i + 16), enough(i + 24)))
-    });
-    quarters.into_iter().fold(OUT, larger)
-}
-
-/// Visits the bounds that reach `from` and not `below`, which may be NaN for no upper limit.
-#[inline(always)]
-fn gather(
-    lanes: impl Lanes,
-    bounds: &[f32],
-    from: f32,
-    below: f32,
-    mut visit: impl FnMut(usize, f32),
-) {
-    for (span, values) in bounds.chunks(64).enumerate() {
-        let mut bits = 0_u64;
-        for (i, &eight) in values.as_chunks::<LANES>().0.iter().enumerate() {
-            bits |= u64::from(lanes.within(eight, from, below)) << (LANES * i);
-        }
-        while bits != 0 {
-            let i = bits.trailing_zeros() as usize;
-            visit(64 * span + i, values[i]);
-            bits &= bits - 1;
         }
     }
 }

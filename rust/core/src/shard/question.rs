@@ -10,13 +10,11 @@ use crate::format::{Kind, Reader, Writer};
 use crate::learner::{Quantity, Request, bonus};
 use crate::rule::Gauge;
 use crate::search::{Candidate, Filter, Search, Workspace};
-use crate::store::{Point, ROWS_IN_A_PASS};
+use crate::store::Point;
 use crate::{Error, Result};
 
 const QUESTION: Kind = message(*b"SHORTQST");
 const ANSWER: Kind = message(*b"SHORTANS");
-/// Shards on one machine share its cache, so each keeps its block's bounds to about this many.
-const BLOCK_BOUNDS: usize = 1 << 18;
 const QUANTITIES: [Quantity; 3] = [Quantity::Margin, Quantity::Width, Quantity::Probability];
 
 /// Asks for the candidates that could enter some searches' tops. Each search comes with its row's
@@ -133,9 +131,7 @@ impl Shard {
 
     fn search(&self, searches: &mut [Search], threads: usize) {
         let threads = threads.clamp(1, searches.len().clamp(1, 256));
-        let cached = BLOCK_BOUNDS.div_ceil(self.model.roster.len().max(1));
-        let most = self.model.block_rows().min(cached.next_multiple_of(ROWS_IN_A_PASS));
-        let size = most.min(searches.len().div_ceil(threads)).max(1);
+        let size = self.model.block_rows().min(searches.len().div_ceil(threads)).max(1);
         let blocks = std::sync::Mutex::new(searches.chunks_mut(size));
         let run = || {
             let mut work = Workspace::default();

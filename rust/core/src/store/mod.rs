@@ -8,7 +8,7 @@ pub(crate) use bound::{LANES, ROWS_IN_A_PASS, round_up};
 
 use crate::rule::{Gauge, Moments, Prior, Step};
 use crate::scaling::Scaled;
-use crate::simd::Level;
+use crate::simd::{Lanes, Level};
 use crate::{Effort, Result, Watch};
 use diagonal::Diagonal;
 use full::Full;
@@ -104,11 +104,48 @@ impl Store {
         }
     }
 
-    /// Says that a label is about to be read.
+    /// A label's exact moments for several rows, for less than each would cost alone.
     #[inline]
-    pub fn expect(&self, seat: usize) {
+    pub fn moments_together<const N: usize>(
+        &self,
+        seat: usize,
+        points: [&Point; N],
+    ) -> [Moments; N] {
+        match self {
+            Self::Full(store) => store.moments_together(seat, points),
+            Self::Diagonal(store) => {
+                points.map(|point| store.moments(seat, point, &mut Effort::default()))
+            }
+        }
+    }
+
+    /// Says that a label's margin is about to be read, and its width too if `whole`.
+    #[inline]
+    pub fn expect(&self, seat: usize, whole: bool) {
         if let Self::Full(store) = self {
-            store.expect(seat);
+            store.expect(seat, whole);
+        }
+    }
+
+    /// Whether a label that will not get in can be dismissed without reading its covariance.
+    #[inline]
+    pub fn has_sketch(&self, seat: usize) -> bool {
+        matches!(self, Self::Full(store) if store.has_sketch(seat))
+    }
+
+    /// Says that a label is soon to be [`expect`](Self::expect)ed.
+    #[inline(always)]
+    pub fn expect_place(&self, lanes: impl Lanes, seat: usize) {
+        if let Self::Full(store) = self {
+            store.expect_place(lanes, seat);
+        }
+    }
+
+    /// Says that a point is about to be read.
+    #[inline]
+    pub fn expect_point(&self, point: &Point) {
+        if let Self::Full(store) = self {
+            store.expect_point(point);
         }
     }
 

@@ -146,6 +146,49 @@ impl<'a> Factor<'a> {
         }
         Some(first_term + sum.sum())
     }
+
+    /// The moments for N rows, which share each tile's load. Every sum is made in the order of
+    /// [`spread`](Self::spread), so the results are the same to the bit.
+    #[inline(always)]
+    pub(super) fn moments_together<const N: usize>(
+        &self,
+        lanes: impl Lanes,
+        xs: [&[Quad]; N],
+    ) -> [Moments; N] {
+        let groups = self.diagonal.len();
+        let mut sums = [Quad::ZERO; N];
+        for (group, &diagonal) in self.diagonal.iter().enumerate() {
+            // Below its first, a group's tiles alternate with its neighbour's.
+            let (corner, height) = (locate(groups, 4 * group, 4 * group), groups - group - 1);
+            let pairs = &self.tiles[corner + 1..][..2 * height].as_chunks::<2>().0[..height];
+            let below = std::array::from_fn::<_, N, _>(|n| &xs[n][group + 1..][..height]);
+            let mut dots = [[Quad::ZERO; 4]; N];
+            for (dots, x) in dots.iter_mut().zip(xs) {
+                for (dot, column) in dots.iter_mut().zip(self.tiles[corner]) {
+                    *dot = lanes.mul(column, x[group]);
+                }
+            }
+            for row in 0..height {
+                let tile = &pairs[row][group % 2];
+                for k in 0..4 {
+                    for n in 0..N {
+                        dots[n][k] = lanes.mul_add(tile[k], below[n][row], dots[n][k]);
+                    }
+                }
+            }
+            for (sum, dots) in sums.iter_mut().zip(dots) {
+                let f = lanes.sums(dots);
+                *sum = lanes.add(*sum, lanes.mul(lanes.mul(diagonal, f), f));
+            }
+        }
+        let mut moments = [Moments::default(); N];
+        for n in 0..N {
+            let lead = self.lead(lanes, 1.0, xs[n]);
+            let spread = self.head.intercept_variance * lead * lead + sums[n].sum();
+            moments[n] = Moments { margin: self.margin(lanes, xs[n]), spread };
+        }
+        moments
+    }
 }
 
 /// A tile's share of a step: from right to left, each column gains its pull on k, and k gains v

@@ -138,6 +138,15 @@ impl Full {
         moments
     }
 
+    pub(super) fn moments_together<const N: usize>(
+        &self,
+        seat: usize,
+        points: [&Point; N],
+    ) -> [Moments; N] {
+        let xs = points.map(|point| &point.full.x[..]);
+        dispatch!(self.level, |lanes| self.factor(seat).moments_together(lanes, xs))
+    }
+
     pub fn margin(&self, seat: usize, point: &Point) -> f64 {
         dispatch!(self.level, |lanes| self.factor(seat).margin(lanes, &point.full.x))
     }
@@ -154,9 +163,32 @@ impl Full {
     }
 
     #[inline]
-    pub(super) fn expect(&self, seat: usize) {
-        let start = self.runs.get(seat).iter().take(2 * self.groups.min(16) + 1);
-        dispatch!(self.level, |lanes| start.step_by(2).for_each(|quad| lanes.prefetch(quad)));
+    pub(super) fn expect(&self, seat: usize, whole: bool) {
+        // Beyond a few kilobytes the CPU foresees the rest of a run by itself.
+        let quads = if whole { 170 } else { 2 * self.groups.min(16) + 1 };
+        self.prefetch(self.runs.get(seat), quads);
+    }
+
+    #[inline]
+    pub(super) fn has_sketch(&self, seat: usize) -> bool {
+        self.sketches[seat].exists()
+    }
+
+    #[inline(always)]
+    pub(super) fn expect_place(&self, lanes: impl Lanes, seat: usize) {
+        lanes.prefetch(self.runs.place(seat));
+        lanes.prefetch(&self.sketches[seat]);
+    }
+
+    #[inline]
+    pub(super) fn expect_point(&self, point: &Point) {
+        self.prefetch(&point.full.x, 32);
+    }
+
+    #[inline]
+    fn prefetch(&self, quads: &[Quad], most: usize) {
+        let lines = quads.iter().take(most).step_by(2);
+        dispatch!(self.level, |lanes| lines.for_each(|quad| lanes.prefetch(quad)));
     }
 
     pub(super) fn bound_all(

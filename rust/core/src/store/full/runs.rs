@@ -55,6 +55,10 @@ impl Runs {
         self.places.len()
     }
 
+    pub fn place(&self, seat: usize) -> &u32 {
+        &self.places[seat]
+    }
+
     /// A place's block, and where in it the run starts. The blocks hold 1, 2, 4, … runs.
     #[inline(always)]
     fn locate(&self, place: usize) -> (usize, usize) {

@@ -47,6 +47,10 @@ impl Sketch {
         };
     }
 
+    pub fn exists(&self) -> bool {
+        self.copy.get().is_some()
+    }
+
     pub fn note_step(&mut self) {
         self.steps = self.steps.saturating_add(1);
         if self.steps > self.fresh_until {
@@ -57,7 +61,7 @@ impl Sketch {
     /// Notes that a width was worked on in vain.
     #[inline(always)]
     pub fn note_loss(&self, lanes: impl Lanes, factor: &Factor) {
-        let wanted = factor.weights.len() >= LEAST_GROUPS && self.copy.get().is_none();
+        let wanted = factor.weights.len() >= LEAST_GROUPS && !self.exists();
         if wanted
             && self.losses.fetch_add(1, Relaxed) + 1 == LOSSES
             && let Some(columns) = Columns::new(lanes, factor)
