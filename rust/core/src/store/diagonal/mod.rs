@@ -2,6 +2,7 @@
 
 mod column;
 
+use bytemuck::cast;
 use hashbrown::HashMap;
 
 pub(crate) use column::Cell;
@@ -10,7 +11,7 @@ use super::bound::{NarrowGauge, narrow};
 use super::{Point, retain_seated};
 use crate::error::{out_of_memory, reserve};
 use crate::rule::{Gauge, Moments, Prior, Step};
-use crate::simd::{Level, dispatch};
+use crate::simd::{Lanes, Level, Quad, dispatch};
 use crate::{Effort, Result, Watch};
 use column::Column;
 
@@ -134,15 +135,24 @@ impl Diagonal {
                 }
                 let Some((cells, seats)) = self.column(term).map(Column::parts) else { continue };
                 effort.bytes += size_of_val(cells) + size_of_val(seats);
-                let (term, change) = (*term, |cell: &Cell| [cell[0] - 0.0, cell[1] - variance]);
-                if seats.is_empty() {
-                    for (sum, cell) in sums.iter_mut().zip(cells) {
-                        *sum = add(*sum, &term, change(cell));
-                    }
-                } else {
-                    for (&seat, cell) in seats.iter().zip(cells) {
+                let (term, change) = (*term, |cell: Cell| [cell[0], cell[1] - variance]);
+                if !seats.is_empty() {
+                    for (&seat, &cell) in seats.iter().zip(cells) {
                         sums[seat as usize] = add(sums[seat as usize], &term, change(cell));
                     }
+                    continue;
+                }
+                // Two cells to a quad. Left to itself, the compiler would part weights from variances.
+                let powers: Quad = cast([term.powers; 2]);
+                let less_prior = Quad([-0.0, -variance, -0.0, -variance]);
+                let (sums, last_sum) = sums[..cells.len()].as_chunks_mut::<2>();
+                let (cells, last) = cells.as_chunks::<2>();
+                for (sums, &cells) in sums.iter_mut().zip(cells) {
+                    let terms = lanes.mul(powers, lanes.add(cast(cells), less_prior));
+                    *sums = cast(lanes.add(cast(*sums), terms));
+                }
+                if let ([sum], &[cell]) = (last_sum, last) {
+                    *sum = add(*sum, &term, change(cell));
                 }
             }
             for (bound, sum) in bounds.iter_mut().zip(&*sums) {

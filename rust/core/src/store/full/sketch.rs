@@ -2,7 +2,7 @@
 //!
 //! That happens when rows are correlated, and so lie where labels have learned most. The copy is a
 //! quarter of the size and bounds q to within about a percent. A step only lowers P, so the copy
-//! still gives a bound when it is stale, and is dropped only once it has grown loose.
+//! still gives a bound when it is stale, and is made anew only once it lets too many through.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -14,7 +14,7 @@ use crate::simd::{Lanes, Pairs, Quad, dot};
 use crate::store::bound::{LANES, narrow};
 
 /// Making a copy costs about what this many lost widths do.
-const LOSSES: u32 = 6;
+const LOSSES: u32 = 10;
 /// A smaller factor is too cheap to be worth one.
 const LEAST_GROUPS: usize = 8;
 /// Columns are taken this many at a time, which is a cache line for each two rows.
@@ -24,10 +24,8 @@ const PANEL: usize = 2 * LANES;
 #[derive(Default)]
 pub(super) struct Sketch {
     copy: OnceBox<Columns>,
+    /// Widths worked on in vain. A copy is made at the [`LOSSES`]th.
     losses: AtomicU32,
-    steps: u32,
-    /// The number of steps after which the copy is dropped.
-    fresh_until: u32,
 }
 
 struct Columns {
@@ -40,30 +38,27 @@ struct Columns {
 impl Sketch {
     /// Drops the copy, as is needed whenever P may have grown.
     pub fn clear(&mut self) {
-        *self = Self {
-            steps: self.steps,
-            fresh_until: self.steps.saturating_add(self.steps / 4),
-            ..Self::default()
-        };
+        *self = Self::default();
     }
 
     pub fn exists(&self) -> bool {
         self.copy.get().is_some()
     }
 
+    /// Drops a copy that has let through as many losses again, so that the next makes a new one.
+    #[inline]
     pub fn note_step(&mut self) {
-        self.steps = self.steps.saturating_add(1);
-        if self.steps > self.fresh_until {
-            self.clear();
+        if *self.losses.get_mut() >= 2 * LOSSES {
+            *self = Self { copy: OnceBox::new(), losses: AtomicU32::new(LOSSES - 1) };
         }
     }
 
     /// Notes that a width was worked on in vain.
     #[inline(always)]
     pub fn note_loss(&self, lanes: impl Lanes, factor: &Factor) {
-        let wanted = factor.weights.len() >= LEAST_GROUPS && !self.exists();
+        let wanted = factor.weights.len() >= LEAST_GROUPS && self.losses.load(Relaxed) < 2 * LOSSES;
         if wanted
-            && self.losses.fetch_add(1, Relaxed) + 1 == LOSSES
+            && self.losses.fetch_add(1, Relaxed) == LOSSES - 1
             && let Some(columns) = Columns::new(lanes, factor)
         {
             // Only one search counts the deciding loss, so there is no other copy to lose to.
