@@ -88,7 +88,7 @@ def compare(single: Learner, sharded: ShardedLearner, X: np.ndarray) -> Iterator
 
 
 def recovery(sharded: ShardedLearner, x: np.ndarray) -> float:
-    [(_, process), _] = sharded._driver.fleet.call_all("whereabouts")
+    [(_, process), _] = sharded._driver.group.call_all("location")
     os.kill(process, signal.SIGKILL)
     # Ray prints its own account of the death.
     with contextlib.redirect_stdout(sys.stderr):
@@ -100,9 +100,11 @@ def main() -> None:
     with two_nodes() as folder:
         for shows in (1, 20):
             single, X = trained(shows, rng), rng.normal(size=(BATCH, FEATURES))
-            home = os.path.join(folder, f"checkpoints-{shows}")
-            with ShardedLearner.from_learner(single, shards=2, checkpoint_dir=home) as sharded:
-                nodes = {node for node, _ in sharded._driver.fleet.call_all("whereabouts")}
+            checkpoints = os.path.join(folder, f"checkpoints-{shows}")
+            with ShardedLearner.from_learner(
+                single, shards=2, checkpoint_dir=checkpoints
+            ) as sharded:
+                nodes = {node for node, _ in sharded._driver.group.call_all("location")}
                 print(
                     f"K {LABELS:,}, d {FEATURES}, S {SIZE}, shows of each label: {shows}; "
                     f"2 shards on {len(nodes)} nodes, {os.cpu_count()} cores in all.\n"

@@ -10,10 +10,10 @@ import ray
 
 from shortlist import Learner
 from shortlist.distributed import ShardedLearner, ShardError
-from shortlist.distributed._fleet import Fleet
+from shortlist.distributed._group import ActorGroup
 from shortlist.distributed._session import LOCAL_NODE
 
-from .twins import FEATURES, actors, assert_same_state, play, whereabouts
+from .twins import FEATURES, actors, assert_same_state, locations, play
 
 pytestmark = pytest.mark.usefixtures("cluster")
 ROW = [0.1, 0.2, 0.3, 0.4]
@@ -35,7 +35,7 @@ def pair(tmp_path):
 def die_during(sharded, shard, method):
     """The shard's process is killed when it has done this work, before it can say so."""
 
-    class Doomed:
+    class KilledAfter:
         def __init__(self, inner):
             self.inner = inner
 
@@ -45,16 +45,16 @@ def die_during(sharded, shard, method):
             work = getattr(self.inner, name)
             return lambda *arguments: (work(*arguments), os.kill(os.getpid(), signal.SIGKILL))
 
-    def doom(actor):
-        actor._shard = Doomed(actor._shard)
+    def wrap(actor):
+        actor._shard = KilledAfter(actor._shard)
 
-    ray.get(actors(sharded)[shard].__ray_call__.remote(doom))
+    ray.get(actors(sharded)[shard].__ray_call__.remote(wrap))
 
 
 def test_shards_killed_between_batches_come_back(pair, rng):
     sharded, single = pair
     play(sharded, single, rng, batches=2)
-    before = whereabouts(sharded)
+    before = locations(sharded)
     # Ray restarts this one, in the warm-up and with only the first checkpoint.
     os.kill(before[0][1], signal.SIGKILL)
     play(sharded, single, rng, batches=7)
@@ -67,7 +67,7 @@ def test_shards_killed_between_batches_come_back(pair, rng):
     for actor in actors(sharded):
         ray.kill(actor)
     play(sharded, single, rng, batches=2)
-    assert not set(before) & set(whereabouts(sharded))
+    assert not set(before) & set(locations(sharded))
     assert_same_state(sharded, single)
 
 
@@ -75,10 +75,10 @@ def test_shards_killed_in_an_update_a_select_or_a_checkpoint_come_back(pair, rng
     sharded, single = pair
     play(sharded, single, rng, batches=7)
     for shard, method in [(0, "obey"), (1, "answer"), (0, "write_part")]:
-        before = whereabouts(sharded)[shard]
+        before = locations(sharded)[shard]
         die_during(sharded, shard, method)
         play(sharded, single, rng, batches=5)
-        assert whereabouts(sharded)[shard] != before
+        assert locations(sharded)[shard] != before
         assert_same_state(sharded, single)
 
 
@@ -90,10 +90,10 @@ def test_a_shard_moves_when_its_node_goes(cluster, tmp_path, rng):
     options = {"checkpoint_dir": tmp_path, "actor_options": placing}
     with ShardedLearner.from_learner(single, shards=1, **options) as sharded:
         play(sharded, single, rng, batches=2)
-        assert whereabouts(sharded)[0][0] == node.node_id
+        assert locations(sharded)[0][0] == node.node_id
         cluster.remove_node(node)
         play(sharded, single, rng, batches=2)
-        assert whereabouts(sharded)[0][0] != node.node_id
+        assert locations(sharded)[0][0] != node.node_id
         assert_same_state(sharded, single)
 
 
@@ -102,12 +102,12 @@ def test_an_interrupted_update_is_finished_once_by_the_next_call(pair, rng, monk
     sharded, single = pair
     play(sharded, single, rng, batches=1)
 
-    def interrupted(fleet, number, orders, shards):
-        fleet.call("obey", dict.fromkeys(reached, (number, orders)))
+    def interrupted(group, number, commands, shards):
+        group.call("apply", dict.fromkeys(reached, (number, commands)))
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(Fleet, "deliver", interrupted)
+        patch.setattr(ActorGroup, "deliver", interrupted)
         with pytest.raises(KeyboardInterrupt, match="do not repeat"):
             sharded.update(ROW, [0, 1], clicked=[1])
     single.update(ROW, [0, 1], clicked=[1])
@@ -118,16 +118,16 @@ def test_the_batches_kept_for_replay_are_bounded(pair, rng):
     sharded, single = pair
     for _ in range(30):
         play(sharded, single, rng, batches=1, count=50)
-        assert len(sharded._driver.fleet.checkpoint.batches) <= 3
-    assert len(list(sharded._driver._home.path.iterdir())) == 2
+        assert len(sharded._driver.group.checkpoint.batches) <= 3
+    assert len(list(sharded._driver._checkpoint_folder.path.iterdir())) == 2
 
 
 def test_a_checkpoint_that_fails_refuses_the_update_and_loses_nothing(pair, rng, tmp_path):
     sharded, single = pair
     play(sharded, single, rng, batches=1, count=150)
-    home = tmp_path / "checkpoints"
-    home.rename(tmp_path / "away")
-    home.touch()
+    checkpoints = tmp_path / "checkpoints"
+    checkpoints.rename(tmp_path / "away")
+    checkpoints.touch()
     with pytest.raises(NotADirectoryError):
         sharded.update(ROW, [0], clicked=[0])
     assert_same_state(sharded, single)
@@ -135,8 +135,8 @@ def test_a_checkpoint_that_fails_refuses_the_update_and_loses_nothing(pair, rng,
     ray.kill(actors(sharded)[1])
     with pytest.raises(ShardError, match=r"checkpoint cannot be read.*shard-1"):
         sharded.select(ROW)
-    home.unlink()
-    shutil.move(tmp_path / "away", home)
+    checkpoints.unlink()
+    shutil.move(tmp_path / "away", checkpoints)
     play(sharded, single, rng, batches=1)
     assert_same_state(sharded, single)
 
@@ -145,7 +145,7 @@ def test_without_checkpoints_a_death_is_an_error_from_then_on(rng):
     single = Learner(12, FEATURES, size=3)
     with ShardedLearner.from_learner(single, shards=2) as sharded:
         play(sharded, single, rng, batches=1)
-        os.kill(whereabouts(sharded)[1][1], signal.SIGKILL)
+        os.kill(locations(sharded)[1][1], signal.SIGKILL)
         for call in [
             lambda: sharded.select(ROW),
             lambda: sharded.update(ROW, [0], clicked=[0]),

@@ -8,7 +8,7 @@ import pytest
 from shortlist import Learner
 from shortlist.distributed import ShardedLearner
 
-from .twins import FEATURES, assert_same_state, play, rows, whereabouts
+from .twins import FEATURES, assert_same_state, locations, play, rows
 
 pytestmark = pytest.mark.usefixtures("cluster")
 
@@ -50,7 +50,7 @@ def pair(cluster):
 
 
 def test_two_shards_are_on_different_nodes(pair):
-    (first, _), (second, _) = whereabouts(pair[0])
+    (first, _), (second, _) = locations(pair[0])
     assert first != second
 
 

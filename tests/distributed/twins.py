@@ -32,10 +32,10 @@ def assert_same_state(sharded, single):
     assert sharded.to_learner().to_bytes() == single.to_bytes()
 
 
-def whereabouts(sharded):
+def locations(sharded):
     """Each shard's node and process."""
-    return sharded._driver.fleet.call_all("whereabouts")
+    return sharded._driver.group.call_all("location")
 
 
 def actors(sharded):
-    return sharded._driver.fleet._actors
+    return sharded._driver.group._actors

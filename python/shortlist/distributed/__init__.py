@@ -10,7 +10,7 @@ except ModuleNotFoundError as _error:
         name="ray",
     ) from None
 
-from ._fleet import ShardError
+from ._group import ShardError
 from ._sharded import ShardedLearner
 
 __all__ = ["ShardError", "ShardedLearner"]

@@ -11,11 +11,11 @@ from typing import Any
 from .. import _files
 from .._core import Driving, LearnerBase, State
 from .._errors import ModelFileError
-from ._fleet import Checkpoint, Fleet
 from ._folder import Folder
+from ._group import ActorGroup, Checkpoint
 
 _CHECKPOINT_ROUNDS = 100_000
-# However few rounds they are, this much of kept batches brings a checkpoint on.
+# However few rounds they are, this much of kept batches triggers a checkpoint.
 _CHECKPOINT_BYTES = 1 << 30
 
 
@@ -36,60 +36,62 @@ class Driver:
         source: Folder | None = None,
     ) -> None:
         shards = Driving.check_shards(shards)
-        self._home = None if checkpoint_dir is None else _free_folder(checkpoint_dir, source)
-        self._every = _interval(checkpoint_every, self._home)
+        self._checkpoint_folder = (
+            None if checkpoint_dir is None else _unused_folder(checkpoint_dir, source)
+        )
+        self._every = _interval(checkpoint_every, self._checkpoint_folder)
         self._lock = threading.RLock()
         self._busy = self._closed = self._unsaved = False
-        self.fleet = Fleet(shards, self._home is not None, actor_options)
+        self.group = ActorGroup(shards, self._checkpoint_folder is not None, actor_options)
 
     def split(self, learner: LearnerBase) -> None:
-        fleet, token = self.fleet, secrets.randbits(64)
+        group, token = self.group, secrets.randbits(64)
 
-        def hand_over(shard: int, piece: bytes) -> None:
-            fleet.call("receive", {shard: [piece]})
+        def send(shard: int, piece: bytes) -> None:
+            group.call("receive", {shard: [piece]})
 
         with self._starting():
-            self.core = LearnerBase(Driving.split(learner, fleet.size, fleet.ask, token, hand_over))
+            self.core = LearnerBase(Driving.split(learner, group.size, group.query, token, send))
             plans = enumerate(Driving.plans(self.core, token))
-            fleet.call("build", {shard: [plan, None, []] for shard, plan in plans})
+            group.call("build", {shard: [plan, None, []] for shard, plan in plans})
 
     def load(self, source: Folder, data: bytes) -> None:
-        fleet = self.fleet
+        group = self.group
         with self._starting():
-            state, token, sources = Driving.load(data, fleet.size, fleet.ask)
+            state, token, sources = Driving.load(data, group.size, group.query)
             self.core = LearnerBase(state)
             plans = Driving.plans(self.core, token)
             parts = [[source.part(token, part) for part in some] for some in sources]
-            fleet.call("build", {i: [plans[i], parts[i], []] for i in range(fleet.size)})
+            group.call("build", {i: [plans[i], parts[i], []] for i in range(group.size)})
 
     def gather(self) -> State:
         with self.reading():
             token = secrets.randbits(64)
             plans = enumerate(Driving.plans(self.core, token))
-            parts = (self.fleet.call("pieces", {shard: [plan]})[0] for shard, plan in plans)
+            parts = (self.group.call("pieces", {shard: [plan]})[0] for shard, plan in plans)
             return Driving.gather(self.core, token, (piece for part in parts for piece in part))
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[None]:
-        """The caller's turn, with the shards up to date."""
-        with self._turn():
+        """Holds the lock, with the shards up to date."""
+        with self._exclusive():
             if self._closed:
                 raise ValueError("this ShardedLearner is closed")
-            self.fleet.check()
+            self.group.check()
             self._deliver()
             yield
 
     def change(self, make: Callable[[LearnerBase], None]) -> None:
         with self.reading():
             # A checkpoint comes before the change, so that its failure leaves nothing changed.
-            if self._home and self._checkpoint_is_due():
-                self._write(self._home)
+            if self._checkpoint_folder and self._checkpoint_is_due():
+                self._write(self._checkpoint_folder)
             self._unsaved = True
             make(self.core)
             try:
                 self._deliver()
             except BaseException as error:
-                if not self.fleet.fault:
+                if not self.group.fault:
                     error.add_note(
                         "The change is kept, and the next call delivers it: do not repeat it."
                     )
@@ -100,24 +102,24 @@ class Driver:
             self._write(folder)
 
     def checkpoint(self) -> None:
-        if not self._home:
+        if not self._checkpoint_folder:
             raise ValueError("this ShardedLearner has no checkpoint_dir: save takes any folder")
-        self.save(self._home)
+        self.save(self._checkpoint_folder)
 
     def close(self) -> None:
-        with self._turn():
+        with self._exclusive():
             if self._closed:
                 return
             try:
-                if self._home and self._unsaved and self.fleet.is_working():
+                if self._checkpoint_folder and self._unsaved and self.group.is_working():
                     self._deliver()
-                    self._write(self._home)
+                    self._write(self._checkpoint_folder)
             finally:
                 self._closed = True
-                self.fleet.stop()
+                self.group.stop()
 
     @contextlib.contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _exclusive(self) -> Iterator[None]:
         with self._lock:
             if self._busy:
                 raise RuntimeError(
@@ -134,21 +136,21 @@ class Driver:
     def _starting(self) -> Iterator[None]:
         """Starts the actors, and leaves none behind unless they are then built."""
         try:
-            self.fleet.start()
+            self.group.start()
             yield
-            if self._home:
-                self._write(self._home)
+            if self._checkpoint_folder:
+                self._write(self._checkpoint_folder)
         except BaseException:
-            self.fleet.stop()
+            self.group.stop()
             raise
 
     def _deliver(self) -> None:
         if batch := Driving.orders(self.core):
-            self.fleet.deliver(*batch)
+            self.group.deliver(*batch)
             Driving.delivered(self.core)
 
     def _checkpoint_is_due(self) -> bool:
-        last = self.fleet.checkpoint
+        last = self.group.checkpoint
         return not last or (
             max(self.core.rounds - last.rounds, len(last.batches)) >= self._every
             or last.batch_bytes >= _CHECKPOINT_BYTES
@@ -157,13 +159,13 @@ class Driver:
     def _write(self, folder: Folder) -> None:
         token = secrets.randbits(64)
         plans = Driving.plans(self.core, token)
-        parts = [folder.part(token, shard) for shard in range(self.fleet.size)]
+        parts = [folder.part(token, shard) for shard in range(self.group.size)]
         with folder.adding(token):
-            self.fleet.call("save", dict(enumerate(zip(plans, parts, strict=True))))
+            self.group.call("save", dict(enumerate(zip(plans, parts, strict=True))))
             with _files.replacing(folder.driver) as file:
                 Driving.save(self.core, token, file.write)
-        if self._home and self._home.path == folder.path:
-            self.fleet.checkpoint = Checkpoint(plans, [[part] for part in parts], self.core.rounds)
+        if self._checkpoint_folder and self._checkpoint_folder.path == folder.path:
+            self.group.checkpoint = Checkpoint(plans, [[part] for part in parts], self.core.rounds)
             self._unsaved = False
         folder.keep_only(token)
 
@@ -177,7 +179,7 @@ def naming(folder: Folder) -> Iterator[None]:
         raise ModelFileError(f"{str(folder.path)!r}: {error}") from None
 
 
-def _free_folder(path: _files.FilePath, source: Folder | None) -> Folder:
+def _unused_folder(path: _files.FilePath, source: Folder | None) -> Folder:
     folder = Folder("checkpoint_dir", path)
     if folder.driver.exists() and not (source and source.path == folder.path):
         raise FileExistsError(
@@ -189,10 +191,10 @@ def _free_folder(path: _files.FilePath, source: Folder | None) -> Folder:
     return folder
 
 
-def _interval(rounds: int | None, home: Folder | None) -> int:
+def _interval(rounds: int | None, checkpoints: Folder | None) -> int:
     if rounds is None:
         return _CHECKPOINT_ROUNDS
-    if not home:
+    if not checkpoints:
         raise ValueError("checkpoint_every has no effect without checkpoint_dir")
     if isinstance(rounds, bool) or not hasattr(rounds, "__index__"):
         kind = type(rounds).__name__

@@ -59,8 +59,8 @@ def loopback_only() -> Iterator[None]:
     environment = {"RAY_USAGE_STATS_ENABLED": "0", ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0"}
     start_api_server = node.Node.start_api_server
     with (
-        _holding(os.environ, environment),
-        _holding(vars(ray_constants), {"ENABLE_RAY_CLUSTER": 0}),
+        _overriding(os.environ, environment),
+        _overriding(vars(ray_constants), {"ENABLE_RAY_CLUSTER": 0}),
     ):
         node.Node.start_api_server = lambda *_, **__: None  # type: ignore[method-assign]
         try:
@@ -89,7 +89,7 @@ def _identity() -> tuple[str, str] | None:
 
 
 @contextlib.contextmanager
-def _holding(settings: MutableMapping[str, Any], values: dict[str, Any]) -> Iterator[None]:
+def _overriding(settings: MutableMapping[str, Any], values: dict[str, Any]) -> Iterator[None]:
     before = {name: settings[name] for name in values if name in settings}
     settings.update(values)
     try:

@@ -1,4 +1,4 @@
-"""The public face of a sharded learner."""
+"""`ShardedLearner`, the public class."""
 
 import functools
 from collections.abc import Callable, Mapping
@@ -46,12 +46,12 @@ def _change(
 
 
 class ShardedLearner:
-    """A `Learner` whose labels are dealt out to `shards` Ray actors. It gives the same slates.
+    """A `Learner` whose labels are spread over `shards` Ray actors. It gives the same slates.
 
     `labels`, `features` and `options` are those of `Learner`. With a `checkpoint_dir` that every
     node can reach, an update that has returned survives the death of any shard; a checkpoint is
     written every `checkpoint_every` rounds, 100,000 by default. `actor_options` tells Ray where
-    to place the actors. It joins the Ray at hand, or starts a local one. Calls may come from any
+    to place the actors. It joins a running Ray, or starts a local one. Calls may come from any
     thread, and take turns. See `docs/scaling.md`.
 
     >>> with ShardedLearner(["news", "sport", "music"], 2, size=2, shards=2) as learner:
@@ -223,13 +223,13 @@ class ShardedLearner:
     @property
     def shards(self) -> int:
         """The number of shards."""
-        return self._driver.fleet.size
+        return self._driver.group.size
 
     @property
     def shard_nbytes(self) -> list[int]:
         """The bytes of memory that each shard has allocated."""
         with self._driver.reading():
-            return self._driver.fleet.call_all("nbytes")
+            return self._driver.group.call_all("nbytes")
 
     @property
     def nbytes(self) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from ._actor import Behind, ShardActor
+from ._actor import MissingState, ShardActor
 from ._session import Session
 
 _PLACEMENT_OPTIONS = (
@@ -49,22 +49,22 @@ class Checkpoint:
     batch_bytes: int = 0
 
 
-class Fleet:
+class ActorGroup:
     def __init__(self, size: int, restart: bool, actor_options: Mapping[str, Any] | None) -> None:
         options: dict[str, Any] = _PLACEMENT | _checked(actor_options)
         if restart:
             options |= {"max_restarts": -1, "max_task_retries": 2}
-        self._kind: Any = ray.remote(**options)(ShardActor)
+        self._actor_class: Any = ray.remote(**options)(ShardActor)
         self.size = size
         self.checkpoint: Checkpoint | None = None
         self.fault: str | None = None
         self._restart = restart
-        self._due = [0] * size
+        self._confirmed = [0] * size
         self._actors: list[Any] = []
         self._session = Session()
 
     def start(self) -> None:
-        self._actors.extend(self._kind.remote() for _ in range(self.size))
+        self._actors.extend(self._actor_class.remote() for _ in range(self.size))
         ready = [actor.__ray_ready__.remote() for actor in self._actors]
         try:
             ray.get(ready, timeout=_START_SECONDS)
@@ -90,17 +90,17 @@ class Fleet:
         if not self.is_working():
             raise ShardError(self.fault)
 
-    def ask(self, question: bytes) -> list[bytes]:
-        return self.call_all("answer", _shared(question))
+    def query(self, message: bytes) -> list[bytes]:
+        return self.call_all("answer", _broadcast(message))
 
-    def deliver(self, number: int, orders: bytes, shards: Sequence[int]) -> None:
+    def deliver(self, number: int, commands: bytes, shards: Sequence[int]) -> None:
         """Has some shards carry out a batch. Doing so twice, in whole or part, does no harm."""
-        self.call("obey", dict.fromkeys(shards, (number, _shared(orders))))
+        self.call("apply", dict.fromkeys(shards, (number, _broadcast(commands))))
         if self.checkpoint:
-            self.checkpoint.batches[number] = orders, shards
-            self.checkpoint.batch_bytes += len(orders)
+            self.checkpoint.batches[number] = commands, shards
+            self.checkpoint.batch_bytes += len(commands)
         for shard in shards:
-            self._due[shard] = number
+            self._confirmed[shard] = number
 
     def call_all(self, method: str, *arguments: object) -> list[Any]:
         return self.call(method, dict.fromkeys(range(self.size), arguments))
@@ -110,12 +110,12 @@ class Fleet:
         results: dict[int, Any] = {}
         for _ in range(_ATTEMPTS):
             waiting = {shard: given for shard, given in arguments.items() if shard not in results}
-            answered, fallen = self._try(method, waiting)
+            answered, failed = self._try(method, waiting)
             results |= answered
-            if not fallen:
+            if not failed:
                 return [results[shard] for shard in arguments]
-            self._revive(fallen)
-        shard, error = fallen.popitem()
+            self._rebuild(failed)
+        shard, error = failed.popitem()
         raise ShardError(
             f"shard {shard} has died {_ATTEMPTS} times in a row, perhaps for lack of memory: "
             "nothing is lost, and the next call will try again"
@@ -126,29 +126,29 @@ class Fleet:
     ) -> tuple[dict[int, Any], dict[int, Exception]]:
         """By shard, the results, and why the others have none. It waits for all of them."""
         calls = {
-            shard: getattr(self._actors[shard], method).remote(self._due[shard], *given)
+            shard: getattr(self._actors[shard], method).remote(self._confirmed[shard], *given)
             for shard, given in arguments.items()
         }
         results, raised = {}, []
-        fallen: dict[int, Exception] = {}
+        failed: dict[int, Exception] = {}
         for shard, call in calls.items():
             try:
                 results[shard] = ray.get(call)
             except RayTaskError as error:
-                if isinstance(error.cause, Behind):
-                    fallen[shard] = error.cause
+                if isinstance(error.cause, MissingState):
+                    failed[shard] = error.cause
                 else:
                     raised.append(error.cause)
             except RayError as error:
-                fallen[shard] = error
+                failed[shard] = error
         if raised:
             raise raised[0]
-        return results, fallen
+        return results, failed
 
-    def _revive(self, fallen: Mapping[int, Exception]) -> None:
+    def _rebuild(self, failed: Mapping[int, Exception]) -> None:
         """Builds shards again. If one dies meanwhile, the caller's next attempt finds out."""
         if not self.checkpoint:
-            shard, error = next(iter(fallen.items()))
+            shard, error = next(iter(failed.items()))
             self.fault = f"shard {shard} died " + (
                 "while the learner was being built"
                 if self._restart
@@ -156,25 +156,31 @@ class Fleet:
                 "checkpoint_dir: load a saved model, and give one"
             )
             raise ShardError(self.fault) from error
-        for shard, error in fallen.items():
+        for shard, error in failed.items():
             # Ray has given this actor up, as it does after `ray.kill`.
-            if not isinstance(error, Behind):
+            if not isinstance(error, MissingState):
                 ray.kill(self._actors[shard])
-                self._actors[shard] = self._kind.remote()
+                self._actors[shard] = self._actor_class.remote()
         try:
-            self._try("build", self._origins(self.checkpoint, fallen))
+            self._try("build", self._build_arguments(self.checkpoint, failed))
         except (OSError, ValueError, MemoryError) as error:
             raise ShardError(f"a shard died, and its checkpoint cannot be read: {error}") from error
 
-    def _origins(self, checkpoint: Checkpoint, shards: Iterable[int]) -> dict[int, list[object]]:
+    def _build_arguments(
+        self, checkpoint: Checkpoint, shards: Iterable[int]
+    ) -> dict[int, list[object]]:
         def missed(shard: int) -> list[bytes]:
             batches = checkpoint.batches.items()
-            return [orders for n, (orders, to) in batches if shard in to and n <= self._due[shard]]
+            return [
+                commands
+                for n, (commands, to) in batches
+                if shard in to and n <= self._confirmed[shard]
+            ]
 
         return {i: [checkpoint.plans[i], checkpoint.parts[i], missed(i)] for i in shards}
 
 
-def _shared(message: bytes) -> object:
+def _broadcast(message: bytes) -> object:
     """A message for several shards. A large one goes into the object store, once."""
     return ray.put(message) if len(message) >= _INLINE_BYTES else message
 
