@@ -13,13 +13,12 @@ from ._common import table
 from ._play import ROUNDS, Run, all_shown, best_of_three, play, timed, world
 
 
-def line(what: str, run: Run, against: str, baseline: Run, target: str) -> list[str]:
+def line(what: str, run: Run, against: str, baseline: Run) -> list[str]:
     def cell(run: Run) -> str:
         return f"{run.microseconds:.1f} µs" + (f"; {run.precision:.3f}" if run.rounds else "")
 
-    times = run.microseconds / baseline.microseconds
-    ratio = f"{1 / times:.2f}× as fast" if target.startswith("≥") else f"{times:.2f}× the time"
-    return [what, cell(run), against, cell(baseline), f"**{ratio}**", target]
+    ratio = run.microseconds / baseline.microseconds
+    return [what, cell(run), against, cell(baseline), f"{ratio:.2f}"]
 
 
 def lengths() -> Iterator[list[str]]:
@@ -32,9 +31,7 @@ def lengths() -> Iterator[list[str]]:
     chosen = {kind: partial(run, miss_cost=0.8, max_size=10, position_costs=kind) for kind in kinds}
     runs = best_of_three({"fixed": partial(run, size=10), **chosen})
     for kind in kinds:
-        yield line(
-            f"a round at K 1,000, d 64, {kind} costs", runs[kind], "S 10", runs["fixed"], "≤ 1.5"
-        )
+        yield line(f"a round at K 1,000, d 64, {kind} costs", runs[kind], "S 10", runs["fixed"])
 
 
 def age() -> Iterator[list[str]]:
@@ -48,7 +45,7 @@ def age() -> Iterator[list[str]]:
         }
     )
     what = "a round at K 300, d 32, S 10, after 100,000"
-    yield line(what, runs["old"], "the first 5,000", runs["new"], "≤ 1.25")
+    yield line(what, runs["old"], "the first 5,000", runs["new"])
 
 
 def batches() -> Iterator[list[str]]:
@@ -63,8 +60,8 @@ def batches() -> Iterator[list[str]]:
     }
     runs = best_of_three({name: partial(timed, call, len(rows)) for name, call in calls.items()})
     what = "a row of `select_many` at K 1,000, d 64, S 10"
-    yield line(what, runs["one"], "`select` in a loop", runs["loop"], "≥ 1.5")
-    yield line("the same on two threads", runs["two"], "one thread", runs["one"], "≥ 1.7")
+    yield line(what, runs["one"], "`select` in a loop", runs["loop"])
+    yield line("the same on two threads", runs["two"], "one thread", runs["one"])
 
 
 def filters() -> Iterator[list[str]]:
@@ -82,9 +79,9 @@ def filters() -> Iterator[list[str]]:
         contenders[str(labels)] = partial(timed, call, len(rows))
     runs = best_of_three(contenders)
     what = "`select` among a new 100 of 100,000 shown labels, d 32"
-    yield line(what, runs["100000"], "100 of 1,000", runs["1000"], "≤ 3")
+    yield line(what, runs["100000"], "100 of 1,000", runs["1000"])
 
 
 def main() -> None:
     lines = (line for part in (lengths, age, batches, filters) for line in part())
-    table(["work", "time; precision", "against", "its time; precision", "ratio", "target"], lines)
+    table(["work", "time; precision", "against", "its time; precision", "ratio of times"], lines)

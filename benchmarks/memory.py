@@ -17,7 +17,7 @@ from shortlist import Hashed, Learner
 from ._common import table
 from ._play import all_shown
 
-Lines = Iterator[tuple[str, str, str]]
+Lines = Iterator[tuple[str, str]]
 
 
 def resident() -> float:
@@ -35,19 +35,11 @@ def peak() -> float:
 def million_labels() -> Lines:
     rng, start = np.random.default_rng(0), time.perf_counter()
     learner = Learner(1_000_000, 64, size=10)
-    yield (
-        "building `Learner(1_000_000, 64, size=10)`",
-        f"{time.perf_counter() - start:.2f} s",
-        "< 1 s",
-    )
+    yield ("building `Learner(1_000_000, 64, size=10)`", f"{time.perf_counter() - start:.2f} s")
     for x in rng.normal(size=(1000, 64)):
         learner.update(x, learner.select(x), rewards=rng.random(10) < 0.05)
     shown = np.count_nonzero(learner.shows)
-    yield (
-        f"its process after 1,000 rounds ({shown:,} labels shown)",
-        f"{resident():.0f} MB",
-        "< 500 MB",
-    )
+    yield (f"its process after 1,000 rounds ({shown:,} labels shown)", f"{resident():.0f} MB")
 
 
 def one_label() -> Lines:
@@ -57,7 +49,7 @@ def one_label() -> Lines:
     for shown in np.arange(20_000).reshape(-1, 10):
         learner.update(rng.normal(size=64), shown, clicked=[])
     each = 1e6 * (resident() - before) / 20_000
-    yield "a shown label at d 64, narrow copy included", f"{each:,.0f} bytes", "≤ 22,100 bytes"
+    yield "a shown label at d 64, narrow copy included", f"{each:,.0f} bytes"
 
 
 def hashed() -> Lines:
@@ -69,10 +61,10 @@ def hashed() -> Lines:
         learner.update(tokens, learner.select(tokens), rewards=rng.random(5) < 0.05)
     each = (time.perf_counter() - start) * 10
     what = "100,000 labels, `Hashed(2**20)`, after 100,000 rounds of 30 Zipf tokens"
-    yield f"{what} ({each:.0f} µs each)", f"{resident():.0f} MB", "< 1,000 MB"
+    yield f"{what} ({each:.0f} µs each)", f"{resident():.0f} MB"
     with tempfile.TemporaryDirectory() as folder:
         learner.save(path := Path(folder, "model"))
-        yield "its saved file", f"{path.stat().st_size / 1e6:.0f} MB", "no larger"
+        yield "its saved file", f"{path.stat().st_size / 1e6:.0f} MB"
 
 
 def blocks() -> Lines:
@@ -85,7 +77,7 @@ def blocks() -> Lines:
     learner.select_many(X)
     shortlist.simulate(learner, X, Y, progress=False)
     what = "the most that `select_many` and `simulate` add, on 50,000 rows and 20,000 labels"
-    yield what, f"{peak() - before:.0f} MB", "n × K is 8,000 MB"
+    yield what, f"{peak() - before:.0f} MB"
 
 
 def churn() -> Lines:
@@ -100,7 +92,7 @@ def churn() -> Lines:
             learner.update(rng.normal(size=8), new, clicked=new[:5])
             sizes.append(resident())
         what = f"growth while a million labels pass through, 1,000 at a time ({covariance})"
-        yield what, f"{sizes[-1] - sizes[1000]:.1f} MB", "flat"
+        yield what, f"{sizes[-1] - sizes[1000]:.1f} MB"
 
 
 def ten_million_updates() -> Lines:
@@ -118,22 +110,19 @@ def ten_million_updates() -> Lines:
         Z, p = np.c_[np.ones(chunk), X], 1 / (1 + np.exp(-np.array(margins)))
         precision += Z.T @ (Z * (p * (1 - p))[:, None])
         sizes.append(resident())
-    yield "growth over ten million updates of one label", f"{sizes[-1] - sizes[10]:.1f} MB", "flat"
+    yield "growth over ten million updates of one label", f"{sizes[-1] - sizes[10]:.1f} MB"
     X = rng.normal(size=(1000, d))
     Z = np.c_[np.ones(1000), X]
     direct = np.sqrt(np.sum(Z * np.linalg.solve(precision, Z.T).T, axis=1))
     error = np.abs(learner.widths(X)[:, 0] / direct - 1).max()
-    yield "its widths against a direct solve, at worst", f"{error:.0e} of their size", "≤ 1e-6"
+    yield "its widths against a direct solve, at worst", f"{error:.0e} of their size"
 
 
-def collect(case: Callable[[], Lines]) -> list[tuple[str, str, str]]:
+def collect(case: Callable[[], Lines]) -> list[tuple[str, str]]:
     return list(case())
 
 
 def main() -> None:
     cases = [million_labels, one_label, hashed, blocks, churn, ten_million_updates]
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        table(
-            ["what", "measured", "target"],
-            (line for lines in pool.imap(collect, cases) for line in lines),
-        )
+        table(["what", "measured"], (line for lines in pool.imap(collect, cases) for line in lines))

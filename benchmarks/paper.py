@@ -118,7 +118,7 @@ def public_streams() -> Iterator[list[object]]:
             default = partial(Learner, Y.shape[1], X.shape[1], size=size)
             # The sparse streams are too wide for the full covariance of the paper's rule.
             paper = paper_precisions(X, Y, size) if isinstance(X, np.ndarray) else [""] * 4
-            yield [name, precision(default, X, Y), precision(default, X, Y, full=True), *paper]
+            yield [name, precision(default, X, Y, full=True), *paper]
 
 
 def main() -> None:
@@ -127,4 +127,4 @@ def main() -> None:
     table(["link", "slate", "width", *scaled, "exponent", "regret at 10⁶", "bound"], own_model())
     print("## Precision with partial and with full feedback\n")
     paper = ["paper, proven", "paper, alpha", "paper, alpha, shown", "paper, alpha, full"]
-    table(["stream", "default", "default, full", *paper], public_streams())
+    table(["stream", "default, full", *paper], public_streams())

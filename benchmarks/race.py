@@ -30,7 +30,6 @@ class Work:
     X: Any
     Y: Any
     size: int
-    targets: dict[str, float]
     paper: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -59,32 +58,27 @@ class Work:
         return ((name, partial(run, name)) for name in PEERS[self.is_sparse :])
 
 
-def real(name: str, **targets: float) -> Iterator[Work]:
+def real(name: str) -> Iterator[Work]:
     if data := stream(name):
         order = np.random.default_rng(1).permutation(len(data.Y))
-        yield Work(
-            f"{name}, S {STREAMS[name]}", data.X[order], data.Y[order], STREAMS[name], targets
-        )
+        yield Work(f"{name}, S {STREAMS[name]}", data.X[order], data.Y[order], STREAMS[name])
 
 
 def works() -> Iterator[Work]:
-    yield from real("yeast", NumpyLinUCB=4)
-    yield from real("mediamill_2000", NumpyLinUCB=4)
-    for labels, d, size, target in (20, 15, 3, 7), (1000, 64, 10, 18), (10_000, 32, 10, 30):
-        yield Work(
-            f"K {labels:,}, d {d}, S {size}", *world(labels, d), size, {"NumpyLinUCB": target}
-        )
+    yield from real("yeast")
+    yield from real("mediamill_2000")
+    for labels, d, size in (20, 15, 3), (1000, 64, 10), (10_000, 32, 10):
+        yield Work(f"K {labels:,}, d {d}, S {size}", *world(labels, d), size)
     paper = {"alpha": 0.25, "project": "shown", "scaling": "unit"}
-    yield Work("paper's rule, K 1,000, d 64, S 10", *world(1000, 64), 10, {"NumpyLinUCB": 5}, paper)
-    for name, target in ("bibtex", 3), ("delicious", 3), ("goemotions", 15):
-        yield from real(name, NumpyDiagonal=target, VowpalWabbit=10)
+    yield Work("paper's rule, K 1,000, d 64, S 10", *world(1000, 64), 10, paper)
+    for name in "bibtex", "delicious", "goemotions":
+        yield from real(name)
 
 
-def cell(ours: Run, theirs: Run | None, target: float | None) -> str:
+def cell(ours: Run, theirs: Run | None) -> str:
     if theirs is None:
         return ""
     ratio = f"{theirs.microseconds / ours.microseconds:,.1f}×"
-    ratio = f"**{ratio}** (target {target:g})" if target else ratio
     return f"{ratio}; {theirs.precision:.3f}{'†' if theirs.rounds < ours.rounds else ''}"
 
 
@@ -109,7 +103,7 @@ def main() -> None:
     def race(work: Work) -> list[str]:
         runs = best_of_three({"shortlist": work.ours, **dict(work.theirs(peers) if peers else ())})
         results[work.name], ours = runs, runs["shortlist"]
-        against = (cell(ours, runs.get(name), work.targets.get(name)) for name in PEERS)
+        against = (cell(ours, runs.get(name)) for name in PEERS)
         return [work.name, f"{ours.microseconds:.1f} µs; {ours.precision:.3f}", *against]
 
     table(["work", "shortlist: a round; precision", *PEERS], map(race, list(works())))
