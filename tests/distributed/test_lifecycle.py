@@ -1,6 +1,8 @@
 """Importing, starting, joining and closing."""
 
+import contextlib
 import copy
+import json
 import os
 import subprocess
 import sys
@@ -12,7 +14,7 @@ import pytest
 
 from shortlist.distributed import ShardedLearner
 
-from .twins import whereabouts
+from .twins import locations
 
 
 def run(program, environment=None):
@@ -20,6 +22,13 @@ def run(program, environment=None):
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     return done.stdout.splitlines()[-1]
+
+
+def run_without_a_cluster(program):
+    """The program's learners start a local Ray, which no other process will find."""
+    clean = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        return run(program, clean | {"RAY_TMPDIR": folder, "RAY_AUTH_TOKEN": os.urandom(32).hex()})
 
 
 def test_importing_shortlist_does_not_import_ray():
@@ -66,13 +75,110 @@ def test_a_local_ray_stays_on_loopback_and_stops_with_the_last_learner():
         _, left = psutil.wait_procs(started, timeout=60)
         print(ray.is_initialized(), [p for p in left if p.status() != psutil.STATUS_ZOMBIE])
     """
-    clean = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        own = {"RAY_TMPDIR": folder, "RAY_AUTH_TOKEN": os.urandom(32).hex()}
-        assert run(program, clean | own) == "False []"
+    assert run_without_a_cluster(program) == "False []"
 
 
-def test_it_joins_the_cluster_at_hand_and_notices_a_shutdown(cluster):
+# It prints how many of three signals its handler had, and what was written to stderr meanwhile.
+SIGTERM_PROGRAM = """
+    import os, signal, tempfile
+    from concurrent.futures import ThreadPoolExecutor
+    from shortlist.distributed import ShardedLearner
+
+    received = []
+    signal.signal(signal.SIGTERM, lambda *_: received.append(1))
+
+    def terminate():
+        with tempfile.TemporaryFile() as file:
+            stderr = os.dup(2)
+            os.dup2(file.fileno(), 2)
+            signal.raise_signal(signal.SIGTERM)
+            os.dup2(stderr, 2)
+            file.seek(0)
+            return file.read()
+
+    build = lambda: ShardedLearner(3, 0, size=1, shards=1)
+    with ThreadPoolExecutor() as pool, {build} as learner:
+        written = terminate() + terminate()
+        assert len(learner.select([])) == 1
+    written += terminate()
+    print(len(received), written)
+"""
+
+
+@pytest.mark.parametrize("build", ["build()", "pool.submit(build).result()"])
+def test_starting_a_local_ray_leaves_the_programs_sigterm_handler(build):
+    assert run_without_a_cluster(SIGTERM_PROGRAM.format(build=build)) == "3 b''"
+
+
+def test_joining_a_cluster_leaves_the_programs_sigterm_handler(cluster):
+    program = SIGTERM_PROGRAM.format(build="build()")
+    assert run(program, os.environ | {"RAY_ADDRESS": cluster.address}) == "3 b''"
+
+
+def test_a_local_ray_outlives_the_thread_that_built_the_learner_but_not_the_process():
+    program = """
+        import json, os, psutil, threading, time
+        from shortlist.distributed import ShardedLearner
+        built = []
+        thread = threading.Thread(
+            target=lambda: built.append(ShardedLearner(3, 0, size=1, shards=1))
+        )
+        thread.start()
+        thread.join()
+        # The kernel signals a thread's children only once the thread has really gone.
+        while thread.native_id in [each.id for each in psutil.Process().threads()]:
+            time.sleep(0.01)
+        started = psutil.Process().children()
+        [raylet] = [process for process in started if process.name() == "raylet"]
+        assert raylet.status() != psutil.STATUS_ZOMBIE
+        built[0].update([], [2], clicked=[2])
+        assert built[0].select([], explore="none").labels == [2]
+        others = raylet.children()
+        print(json.dumps([[p.pid for p in some] for some in (started, others)]), flush=True)
+        os._exit(0)
+    """
+    started, others = map(running, json.loads(run_without_a_cluster(program)))
+    # Ray's agents would linger for a minute after their raylet.
+    for process in others:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
+    _, left = psutil.wait_procs(started, timeout=60)
+    assert not running(process.pid for process in left)
+
+
+def running(pids):
+    processes = []
+    for pid in pids:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
+                processes.append(process)
+    return processes
+
+
+def test_ctrl_c_while_a_local_ray_starts_leaves_none_running():
+    program = """
+        import psutil, ray, signal, threading
+        from shortlist.distributed import ShardedLearner
+        init = ray.init
+
+        def interrupted(**options):
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            init(**options)
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        ray.init = interrupted
+        try:
+            ShardedLearner(3, 0, size=1, shards=1)
+        except KeyboardInterrupt:
+            for thread in threading.enumerate():
+                if thread.name.startswith("shortlist"):
+                    thread.join()
+            print(ray.is_initialized(), psutil.Process().children())
+    """
+    assert run_without_a_cluster(program) == "False []"
+
+
+def test_it_joins_a_running_cluster_and_notices_a_shutdown(cluster):
     program = """
         import ray
         from shortlist.distributed import ShardedLearner, ShardError
@@ -92,7 +198,7 @@ def test_closing_stops_the_actors_and_leaves_the_users_ray(cluster):
     import ray
 
     with ShardedLearner(3, 0, size=1, shards=2) as learner:
-        processes = [psutil.Process(process) for _, process in whereabouts(learner)]
+        processes = [psutil.Process(process) for _, process in locations(learner)]
         assert repr(learner) == "<ShardedLearner: default rule, 3 labels on 2 shards, 0 rounds>"
         with pytest.raises(TypeError, match="to_learner"):
             copy.copy(learner)
@@ -128,6 +234,6 @@ def test_closing_stops_the_actors_and_leaves_the_users_ray(cluster):
     ],
 )
 def test_a_bad_option_is_refused_before_ray_is_used(monkeypatch, options, error, message):
-    monkeypatch.setattr("shortlist.distributed._fleet.Session", pytest.fail)
+    monkeypatch.setattr("shortlist.distributed._group.Session", pytest.fail)
     with pytest.raises(error, match=message):
         ShardedLearner(3, 1, **{"size": 1, "shards": 1} | options)

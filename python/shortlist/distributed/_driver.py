@@ -46,14 +46,16 @@ class Driver:
 
     def split(self, learner: LearnerBase) -> None:
         group, token = self.group, secrets.randbits(64)
+        sent = [0] * group.size
 
         def send(shard: int, piece: bytes) -> None:
-            group.call("receive", {shard: [piece]})
+            group.call("receive", {shard: [sent[shard], piece]})
+            sent[shard] += 1
 
         with self._starting():
             self.core = LearnerBase(Driving.split(learner, group.size, group.query, token, send))
             plans = enumerate(Driving.plans(self.core, token))
-            group.call("build", {shard: [plan, None, []] for shard, plan in plans})
+            group.call("build", {shard: [plan, sent[shard], []] for shard, plan in plans})
 
     def load(self, source: Folder, data: bytes) -> None:
         group = self.group

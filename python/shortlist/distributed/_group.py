@@ -1,12 +1,14 @@
-"""The actors of one learner: calling them, and bringing back those that die."""
+"""The actors of one learner: calling them, and restoring those that die."""
 
+import contextlib
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import ray
-from ray.exceptions import RayError, RayTaskError
+from ray.exceptions import ActorUnavailableError, RayError, RayTaskError
 
 from ._actor import MissingState, ShardActor
 from ._session import Session
@@ -24,12 +26,14 @@ _PLACEMENT_OPTIONS = (
 _PLACEMENT = {"num_cpus": 0, "memory": 64 << 20, "scheduling_strategy": "SPREAD"}
 _START_SECONDS = 600
 _ATTEMPTS = 5
+# Seconds between calls to an unavailable shard. In a minute, Ray finds out whether a node is dead.
+_RETRY_PAUSES = (0.05, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30)
 # Ray sends less than this with the call itself, which is quicker than its object store.
 _INLINE_BYTES = 100_000
 
 
 class ShardError(RuntimeError):
-    """A shard has died and could not be brought back, or Ray could not start it.
+    """A shard has died and could not be restored, or Ray could not start it or reach it.
 
     >>> issubclass(ShardError, RuntimeError)
     True
@@ -66,8 +70,12 @@ class ActorGroup:
     def start(self) -> None:
         self._actors.extend(self._actor_class.remote() for _ in range(self.size))
         ready = [actor.__ray_ready__.remote() for actor in self._actors]
+        deadline = time.monotonic() + _START_SECONDS
         try:
-            ray.get(ready, timeout=_START_SECONDS)
+            for call in ready:
+                # The first real call waits for a shard that is unavailable.
+                with contextlib.suppress(ActorUnavailableError):
+                    ray.get(call, timeout=max(0, deadline - time.monotonic()))
         except RayError as error:
             raise ShardError(
                 f"Ray could not start {self.size} shards: the cluster needs room for them, and "
@@ -124,6 +132,27 @@ class ActorGroup:
     def _try(
         self, method: str, arguments: Mapping[int, Sequence[object]]
     ) -> tuple[dict[int, Any], dict[int, Exception]]:
+        """By shard, the results, and how the others died. An unavailable shard is called again."""
+        results, failed = self._send(method, arguments)
+        for pause in _RETRY_PAUSES:
+            if not (shards := _unavailable(failed)):
+                break
+            time.sleep(pause)
+            for shard in shards:
+                del failed[shard]
+            answered, errors = self._send(method, {shard: arguments[shard] for shard in shards})
+            results |= answered
+            failed |= errors
+        if shards := _unavailable(failed):
+            raise ShardError(
+                f"shard {shards[0]} cannot be reached after {len(_RETRY_PAUSES) + 1} tries, though "
+                "Ray does not report it dead: nothing is lost, and the next call will try again"
+            ) from failed[shards[0]]
+        return results, failed
+
+    def _send(
+        self, method: str, arguments: Mapping[int, Sequence[object]]
+    ) -> tuple[dict[int, Any], dict[int, Exception]]:
         """By shard, the results, and why the others have none. It waits for all of them."""
         calls = {
             shard: getattr(self._actors[shard], method).remote(self._confirmed[shard], *given)
@@ -178,6 +207,10 @@ class ActorGroup:
             ]
 
         return {i: [checkpoint.plans[i], checkpoint.parts[i], missed(i)] for i in shards}
+
+
+def _unavailable(failed: Mapping[int, Exception]) -> list[int]:
+    return sorted(i for i, error in failed.items() if isinstance(error, ActorUnavailableError))
 
 
 def _broadcast(message: bytes) -> object:

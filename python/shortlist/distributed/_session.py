@@ -1,9 +1,11 @@
-"""Joining the Ray at hand, or starting one that stays on this machine."""
+"""Joining a running Ray, or starting one that stays on this machine."""
 
 import contextlib
+import logging
 import os
 import threading
 from collections.abc import Iterator, MutableMapping
+from concurrent.futures import Future, wait
 from typing import Any
 
 import ray
@@ -23,11 +25,14 @@ class Session:
     _lock = threading.Lock()
     _started: tuple[str, str] | None = None
     _users = 0
+    _release = threading.Event()
 
     def __init__(self) -> None:
         with Session._lock:
             if not ray.is_initialized():
-                _connect()
+                Session._release.set()
+                Session._release = threading.Event()
+                _connect(Session._release)
                 Session._started, Session._users = _identity(), 0
             self._identity, self._process = _identity(), os.getpid()
             Session._users += self._identity == Session._started
@@ -42,6 +47,7 @@ class Session:
                 Session._users -= 1
                 if not Session._users:
                     ray.shutdown()
+                    Session._release.set()
 
 
 @contextlib.contextmanager
@@ -69,16 +75,72 @@ def loopback_only() -> Iterator[None]:
             node.Node.start_api_server = start_api_server  # type: ignore[method-assign]
 
 
-def _connect() -> None:
+def _connect(release: threading.Event) -> None:
     from ray._private import utils
 
     # The two places in which `ray.init()` looks for a cluster.
     address = os.environ.get("RAY_ADDRESS") or utils.read_ray_address()
     if address and address != "local":
-        ray.init()
+        with _keeping_signal_handlers():
+            ray.init()
     else:
-        with loopback_only():
-            ray.init(address="local", **LOCAL_NODE)
+        _start_local(release)
+
+
+def _start_local(release: threading.Event) -> None:
+    """Starts Ray from a thread that lasts until `release` is set.
+
+    Linux kills Ray's processes when the thread that started them ends, and the caller's may end
+    long before its learner does.
+    """
+    started: Future[None] = Future()
+
+    def run() -> None:
+        if not started.set_running_or_notify_cancel():
+            return
+        try:
+            with loopback_only(), _keeping_signal_handlers():
+                ray.init(address="local", **LOCAL_NODE)
+        except BaseException as error:
+            started.set_exception(error)
+        else:
+            started.set_result(None)
+            release.wait()
+
+    try:
+        threading.Thread(target=run, name="shortlist-ray", daemon=True).start()
+        started.result()
+    except BaseException:
+        # After Ctrl-C the start goes on, and only a Ray that has started can be stopped.
+        if not started.cancel():
+            wait([started])
+            ray.shutdown()
+        release.set()
+        raise
+
+
+@contextlib.contextmanager
+def _keeping_signal_handlers() -> Iterator[None]:
+    """Within this, `ray.init` leaves SIGTERM to the program.
+
+    It would set one handler in Python, and another in C++ that prints a stack trace and that
+    `ray.shutdown` replaces with the default action. Only the main thread could put them back.
+    """
+    from ray._private import ray_constants, utils
+
+    def is_wanted(record: logging.LogRecord) -> bool:
+        return not str(record.msg).startswith("SIGTERM handler is not set")
+
+    logger = logging.getLogger("ray._private.worker")
+    with (
+        _overriding(vars(utils), {"set_sigterm_handler": lambda handler: None}),
+        _overriding(vars(ray_constants), {"RAY_DISABLE_FAILURE_SIGNAL_HANDLER": True}),
+    ):
+        logger.addFilter(is_wanted)
+        try:
+            yield
+        finally:
+            logger.removeFilter(is_wanted)
 
 
 def _identity() -> tuple[str, str] | None:
