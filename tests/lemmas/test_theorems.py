@@ -1,8 +1,8 @@
 """Theorems 2 to 4: on its own model, the paper's rule has a summed regret that grows like √T.
 
 Theorem 2 is for a chosen length and a known norm bound, Theorem 3 for an unknown one, and Theorem 4
-for a ranking. Over a short run even a random slate meets these bounds. So they are also checked
-against their formulas, and the learner's regret per round must be seen to fall.
+for a ranking. Over any run that a test can afford, a random slate meets these bounds too. So they
+are checked against their formulas, and the learner must also do better than a random slate.
 """
 
 import math
@@ -25,14 +25,14 @@ THEOREMS = {
 }
 
 
-def curves(world, **options):
-    learner = world.learner(**options)
-    return simulate(learner, world.X, world.Y, probabilities=world.p, progress=False).curves
+def run(world, baselines=False, **options):
+    how = {"probabilities": world.p, "baselines": baselines, "progress": False}
+    return simulate(world.learner(**options), world.X, world.Y, **how)
 
 
 def early_and_late_regret(link, seed, **options):
     """The regret of the first and the last tenth of 20,000 rounds."""
-    recent = curves(World(link, 20_000, seed), **options)["recent_regret"]
+    recent = run(World(link, 20_000, seed), **options).curves["recent_regret"]
     return recent[:10].sum(), recent[-10:].sum()
 
 
@@ -62,23 +62,49 @@ def test_the_bounds_are_their_formulas(setting, counts, U, delta):
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("link", LINKS)
 @pytest.mark.parametrize("theorem", THEOREMS)
-def test_regret_stays_within_the_bound(theorem, link, seed):
+def test_regret_stays_within_the_bound_and_below_a_random_slates(theorem, link, seed):
     options, claim = THEOREMS[theorem]
-    run = curves(World(link, 20_000, seed), **options)
-    for rounds, regret in zip(run["rounds"], run["regret"], strict=True):
+    # With a chosen length, the proven widths can be no better than chance for 20,000 rounds.
+    report = run(World(link, 200_000, seed), baselines=True, **options)
+    for rounds, regret in zip(report.curves["rounds"], report.curves["regret"], strict=True):
         assert 0 < regret <= theory.regret_bound(rounds, 6, 3, link=link, norm_bound=1, **claim)
+    random = report.baselines["random"]
+    assert report.regret < 0.75 * random.regret
+    late, random_late = (each.curves["recent_regret"][-10:].sum() for each in (report, random))
+    assert late < 0.5 * random_late
 
 
 @pytest.mark.parametrize("slates", [{"size": 2}, {"miss_cost": 0.7}], ids=["ranked", "chosen"])
 @pytest.mark.parametrize("link", LINKS)
-def test_each_round_of_a_real_run_is_within_the_bound_of_its_widths(link, slates):
-    world = World(link, 300, seed=0, labels=4)
-    regrets = []
-    for t, slate in world.play(world.learner(norm_bound=1, **slates)):
-        regrets.append(appendix.regret(slate, world.p[t], slates))
-        assert regrets[-1] <= theory.round_bound(slate.widths, link=link, **slates)
-    # The regret that the other tests read from `simulate` is this one, found by brute force.
-    assert curves(world, norm_bound=1, **slates)["regret"][-1] == pytest.approx(np.sum(regrets))
+def test_a_round_whose_widths_cover_is_within_their_bound_and_a_random_slate_is_not(link, slates):
+    # The proven widths are so wide that any slate would be within their bound.
+    world, options = World(link, 20_000, seed=0, labels=4), {"alpha": 2.0, **slates}
+    learner, rng = world.learner(**options), np.random.default_rng(0)
+    learner.update_full(world.X, world.Y)
+    covered = random_beyond = 0
+    for x, true, p in zip(world.X[:300], world.margins, world.p, strict=False):
+        widths = learner.widths(x)
+        if (np.abs(learner.margins(x) - true) <= widths).all():
+            slate = learner.select(x).labels
+            random = rng.permutation(4)[: len(slate)].tolist()
+            ours, theirs = (
+                appendix.regret(each, p, slates)
+                - theory.round_bound(widths[each], link=link, **slates)
+                for each in (slate, random)
+            )
+            assert ours <= appendix.ROUNDING
+            covered, random_beyond = covered + 1, random_beyond + (theirs > 0)
+    assert covered >= 200
+    assert random_beyond >= 10
+
+
+@pytest.mark.parametrize("slates", [{"size": 2}, {"miss_cost": 0.7}], ids=["ranked", "chosen"])
+@pytest.mark.parametrize("link", LINKS)
+def test_the_regret_of_a_simulation_is_the_one_found_by_brute_force(link, slates):
+    world, options = World(link, 300, seed=0, labels=4), {"norm_bound": 1, **slates}
+    played = world.play(world.learner(**options))
+    regret = sum(appendix.regret(slate, world.p[t], slates) for t, slate in played)
+    assert run(world, **options).curves["regret"][-1] == pytest.approx(regret)
 
 
 @pytest.mark.parametrize("seed", range(3))
