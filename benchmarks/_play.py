@@ -1,21 +1,16 @@
-"""The worlds, the loops and the peers that the speed benchmarks share."""
+"""The worlds and the loops that the speed benchmarks share."""
 
-import importlib.util
 import math
-import os
-import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from shortlist import Learner, datasets
 
-from ._common import DATA
+from ._baselines import Baseline
 
 ROUNDS = 5000
 
@@ -50,14 +45,16 @@ def play(learner: Learner, X: Any, Y: Any) -> Run:
     return Run(1e6 * seconds / len(rows), precision, len(rows))
 
 
-def play_peer(peer: Any, rows: Sequence[Any], Y: Any, size: int, patience: float = math.inf) -> Run:
+def play_peer(
+    peer: Baseline, rows: Sequence[Any], Y: Any, size: int, patience: float = math.inf
+) -> Run:
     """The same loop for a peer, which is stopped after `patience` seconds."""
     relevance, seen = list(Y.view(np.int8)), []
     start = time.perf_counter()
     for x, y in zip(rows, relevance, strict=True):
         shown = peer.select(x, size)
         clicked = y.take(shown)
-        peer.update(x, shown, clicked)
+        peer.update(shown, clicked)
         seen.append(clicked)
         if not len(seen) % 16 and time.perf_counter() - start > patience:
             break
@@ -91,16 +88,3 @@ def all_shown(labels: int, features: int, size: int) -> Learner:
         X = rng.normal(size=(len(shown), features))
         learner.update_many(X, shown, rewards=rng.random(shown.shape) < 0.08)
     return learner
-
-
-def load_peers() -> ModuleType | None:
-    """The baselines, which are kept beside the data; or None, with a note."""
-    path = Path(os.environ.get("SHORTLIST_PEERS", DATA.parent / "peers.py"))
-    spec = importlib.util.spec_from_file_location("peers", path)
-    if not path.is_file() or spec is None or spec.loader is None:
-        print(f"Racing alone: there is no {path}. Set SHORTLIST_PEERS.\n")
-        return None
-    sys.dont_write_bytecode = True
-    peers = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(peers)
-    return peers

@@ -12,18 +12,6 @@ from ._common import STREAMS, stream, table
 
 Rows = Iterator[list[object]]
 
-# The precision of the same rule written in plain NumPy, over the same ten shuffles.
-NUMPY_RULE = {
-    "emotions": 0.574,
-    "yeast": 0.676,
-    "scene": 0.462,
-    "mediamill_2000": 0.463,
-    "enron": 0.521,
-    "tmc2007_500": 0.632,
-    "bibtex": 0.161,
-    "delicious": 0.390,
-    "goemotions": 0.325,
-}
 SHUFFLES = range(1, 11)
 
 
@@ -47,8 +35,7 @@ def public_streams() -> Rows:
         if (data := stream(name)) is not None:
             runs, rates = precisions(data, size), np.sort(label_rates(data))
             figures = [rates.mean(), rates[-size:].mean(), runs.mean(), runs.std(ddof=1)]
-            gap = f"{runs.mean() - NUMPY_RULE[name]:+z.3f}"
-            yield [name, size, *(f"{figure:.3f}" for figure in figures), gap]
+            yield [name, size, *(f"{figure:.3f}" for figure in figures)]
 
 
 def late_feedback() -> Rows:
@@ -154,7 +141,7 @@ def position_bias() -> Rows:
 
 def main() -> None:
     print("## Precision on public streams\n")
-    header = ["stream", "size", "random", "best fixed", "shortlist", "sd", "against NumPy"]
+    header = ["stream", "size", "random", "best fixed", "shortlist", "sd"]
     table(header, public_streams())
     print("## Late feedback on delicious\n")
     table(["delay", "precision", "worst shuffle"], late_feedback())

@@ -8,7 +8,6 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -16,10 +15,11 @@ import numpy as np
 import shortlist
 from shortlist import Learner
 
+from ._baselines import NumpyDiagonal, NumpyLinUCB, VowpalWabbit, scale, sparse_rows
 from ._common import STREAMS, stream, table
-from ._play import Run, best_of_three, load_peers, play, play_peer, world
+from ._play import Run, best_of_three, play, play_peer, world
 
-PEERS = ["NumpyLinUCB", "NumpyDiagonal", "VowpalWabbit"]
+PEERS = {peer.__name__: peer for peer in (NumpyLinUCB, NumpyDiagonal, VowpalWabbit)}
 # A peer's round does not get slower with age, so a slow one is stopped after this many seconds.
 PATIENCE = {"NumpyLinUCB": math.inf, "NumpyDiagonal": 5.0, "VowpalWabbit": 3.0}
 
@@ -36,26 +36,26 @@ class Work:
     def is_sparse(self) -> bool:
         return not isinstance(self.X, np.ndarray)
 
-    def ours(self) -> Run:
+    def ours(self, **options: Any) -> Run:
         build = partial(Learner.paper, **self.paper) if self.paper else Learner
-        learner = build(self.Y.shape[1], self.X.shape[1], size=self.size)
+        learner = build(self.Y.shape[1], self.X.shape[1], size=self.size, **options)
         if not self.is_sparse:
             return play(learner, self.X, self.Y)
         report = shortlist.simulate(learner, self.X, self.Y, progress=False)
         return Run(1e6 * report.seconds / report.rounds, report.precision, report.rounds)
 
-    def theirs(self, peers: ModuleType) -> Iterator[tuple[str, Callable[[], Run]]]:
+    def theirs(self) -> Iterator[tuple[str, Callable[[], Run]]]:
         """Peers are given rows that are already scaled, and in the form that each prefers."""
-        scaled = peers.scaled(self.X.to_scipy() if self.is_sparse else self.X)
-        dense, sparse = [] if self.is_sparse else list(scaled), peers.sparse_rows(scaled)
+        scaled = scale(self.X.to_scipy() if self.is_sparse else self.X)
+        dense, sparse = [] if self.is_sparse else list(scaled), sparse_rows(scaled)
 
         def run(name: str) -> Run:
-            peer = getattr(peers, name)(self.Y.shape[1], self.X.shape[1])
+            peer = PEERS[name](self.Y.shape[1], self.X.shape[1])
             rows = dense if name == "NumpyLinUCB" else sparse
             return play_peer(peer, rows, self.Y, self.size, PATIENCE[name])
 
         # Full inverses for the sparse streams would take gigabytes.
-        return ((name, partial(run, name)) for name in PEERS[self.is_sparse :])
+        return ((name, partial(run, name)) for name in list(PEERS)[self.is_sparse :])
 
 
 def real(name: str) -> Iterator[Work]:
@@ -98,10 +98,10 @@ def draw(results: dict[str, dict[str, Run]], path: str) -> None:
 
 
 def main() -> None:
-    peers, results = load_peers(), {}
+    results = {}
 
     def race(work: Work) -> list[str]:
-        runs = best_of_three({"shortlist": work.ours, **dict(work.theirs(peers) if peers else ())})
+        runs = best_of_three({"shortlist": work.ours, **dict(work.theirs())})
         results[work.name], ours = runs, runs["shortlist"]
         against = (cell(ours, runs.get(name)) for name in PEERS)
         return [work.name, f"{ours.microseconds:.1f} µs; {ours.precision:.3f}", *against]
