@@ -32,6 +32,14 @@ def stream(name: str) -> datasets.Dataset | None:
     return datasets.load(path)
 
 
+def seeds() -> range:
+    """The seeds to average over: ten, or as many as SHORTLIST_SEEDS says."""
+    count = os.environ.get("SHORTLIST_SEEDS") or "10"
+    if not count.isdecimal() or int(count) < 1:
+        raise SystemExit(f"SHORTLIST_SEEDS is {count!r}: it must be a whole number, at least 1")
+    return range(1, int(count) + 1)
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print a Markdown table, each row as soon as it is known."""
     print("| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|", flush=True)
