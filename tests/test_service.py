@@ -94,3 +94,34 @@ def test_the_click_rate_rises_and_survives_a_shutdown_and_a_kill(tmp_path):
 
     assert main(["train", str(tmp_path / "clicks.jsonl"), "--output", str(tmp_path / "m")]) == 0
     assert Learner.load(tmp_path / "m").to_bytes() == Ledger.load(saved).learner.to_bytes()
+
+
+def test_input_that_json_allows_and_python_cannot_send_back_is_a_422(tmp_path):
+    bodies = {
+        "/recommend": [
+            '{"age": NaN, "device": "phone"}',
+            '{"age": -Infinity, "device": "phone"}',
+            '{"age": 30, "device": "\\ud800"}',
+            '{"age": 30, "device": "phone", "seen": ["\\udfff"]}',
+            '{"age": 30, "device": NaN}',
+        ],
+        "/click": ['{"id": "\\ud800", "label": "news"}', '{"id": "a", "label": "\\ud800"}'],
+    }
+    with service(tmp_path, save_seconds=3600) as (client, _):
+        for path, some in bodies.items():
+            for body in some:
+                headers = {"content-type": "application/json"}
+                assert client.post(path, content=body, headers=headers).status_code == 422, body
+
+
+def test_a_second_start_touches_none_of_the_running_services_files(tmp_path):
+    def files():
+        return {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+
+    for _ in "before its first save", "after it":
+        with service(tmp_path, save_seconds=3600) as (client, _):
+            recommend(client, "phone")
+            before = files()
+            with service(tmp_path, save_seconds=0.01) as (_, second):
+                assert second.wait(60) != 0
+            assert files() == before

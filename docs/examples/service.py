@@ -8,12 +8,16 @@ Run it as one process. `docs/production.md` explains it, and has the set-up for 
 import logging
 import os
 import threading
+import time
 import uuid
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import Annotated
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from shortlist import Learner, Ledger
@@ -21,49 +25,61 @@ from shortlist import Learner, Ledger
 FOLDER = Path(os.environ.get("STATE_FOLDER", "state"))
 WINDOW = float(os.environ.get("WINDOW_SECONDS", "600"))
 CAPACITY = int(os.environ.get("CAPACITY", "1000000"))
+SETTLE_EVERY = float(os.environ.get("SETTLE_SECONDS", "1"))
 SAVE_EVERY = float(os.environ.get("SAVE_SECONDS", "60"))
 SAVED, LOG = FOLDER / "service.ledger", FOLDER / "clicks.jsonl"
 
 SECTIONS = ["news", "sport", "music", "travel", "food", "science", "money", "games"]
 FEATURES = {"age": float, "device": ["phone", "tablet", "desktop"]}
 
+# The ledger keeps what it is sent for a window, so its size needs a limit. Checking the length also
+# refuses text that is not valid Unicode.
+Name = Annotated[str, Field(max_length=64)]
+
 
 class Visitor(BaseModel):
     age: float = Field(ge=0, le=130)
-    device: str
-    seen: list[str] = Field(default=[], max_length=100)
+    device: Name
+    seen: list[Name] = Field(default=[], max_length=100)
 
 
 class Click(BaseModel):
-    # The ledger holds a click on an unknown id for one window, so its size needs a limit.
-    id: str = Field(max_length=64)
-    label: str = Field(max_length=64)
+    id: Name
+    label: Name
 
 
 def open_ledger() -> Ledger:
+    """If the service is running already, its log is refused here, before anything is written."""
     FOLDER.mkdir(parents=True, exist_ok=True)
     if SAVED.exists():
-        ledger = Ledger.load(SAVED, log=LOG)
+        ledger = Ledger.load(SAVED, log=LOG, settle_limit=0)
         ledger.set_labels(SECTIONS)
         return ledger
     learner = Learner(SECTIONS, FEATURES, size=2, base_rate=0.1, unknown="skip")
-    return Ledger(learner, window=WINDOW, capacity=CAPACITY, log=LOG)
+    return Ledger(learner, window=WINDOW, capacity=CAPACITY, log=LOG, settle_limit=0)
 
 
-def keep_saving(ledger: Ledger, stop: threading.Event) -> None:
-    while not stop.wait(SAVE_EVERY):
+def maintain(ledger: Ledger, stop: threading.Event) -> None:
+    """Learning and saving happen here, so that no request waits for them or fails with them."""
+    save_at = time.monotonic() + SAVE_EVERY
+    while not stop.wait(min(SETTLE_EVERY, SAVE_EVERY)):
         try:
             ledger.settle()
-            ledger.save(SAVED)
-        except OSError:
-            logging.exception("the ledger was not saved; its last file is intact")
+        except (OSError, MemoryError):
+            logging.exception("the decisions that are due stay pending")
+        if time.monotonic() >= save_at:
+            save_at = time.monotonic() + SAVE_EVERY
+            try:
+                ledger.save(SAVED)
+            except (OSError, MemoryError):
+                logging.exception("the ledger was not saved; its last file is intact")
 
 
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     app.state.ledger = ledger = open_ledger()
     stop = threading.Event()
-    timer = threading.Thread(target=keep_saving, args=(ledger, stop), daemon=True)
+    timer = threading.Thread(target=maintain, args=(ledger, stop), daemon=True)
     timer.start()
     try:
         yield
@@ -74,6 +90,13 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 
 app = FastAPI(lifespan=lifespan)
+
+
+@app.exception_handler(RequestValidationError)
+def refuse(request: Request, error: RequestValidationError) -> JSONResponse:
+    """FastAPI's own answer repeats the input, which fails for NaN and for lone surrogates."""
+    faults = [{key: fault[key] for key in ("type", "loc", "msg")} for fault in error.errors()]
+    return JSONResponse({"detail": faults}, status_code=422)
 
 
 # These are not async, so they run on FastAPI's threads and a save never blocks the event loop.

@@ -11,10 +11,28 @@ from ._types import Features, Ids, Link, PositionCosts
 class Learner(LearnerBase):
     """Picks a few labels for each request, and learns from the clicks on those alone.
 
-    `labels` is K, for the labels 0 … K−1, or distinct ids, all str or all int. `features` is a
-    count, a list of names, a dict such as `{"age": float, "region": ["north", "south"]}`, or
-    `Hashed`. Give `size` to rank that many labels, or `miss_cost` to have each slate's length
-    chosen. The other options are in `docs/api.md`. Any call may be made from any thread.
+    Give exactly one of `size` and `miss_cost`. Any call may be made from any thread. `docs/api.md`
+    has the details.
+
+    Args:
+        labels: K, for the labels 0 … K−1, or distinct ids, all str or all int.
+        features: a count, a list of names, `Hashed`, or a schema such as
+            `{"age": float, "region": ["north", "south"]}`.
+        size: rank this many labels.
+        miss_cost: choose each slate's length. A relevant label left out costs this, from 0 to 1,
+            and an irrelevant one shown costs the rest of 1.
+        min_size, max_size: bounds on a chosen length.
+        position_costs: how that cost falls down a slate of chosen length: "constant", "linear", a
+            function of position and length, or its table.
+        exploration: the factor on every width; 0 for none.
+        prior_variance: the prior variance of each of a label's own weights.
+        base_rate: the chance of a click that a new label starts with.
+        covariance: "full", "diagonal", which is smaller and faster, or "auto".
+        scaling: "auto" standardises columns, as fitted to the first 256 rounds; "unit" scales each
+            row to length 1; "none" leaves it alone.
+        missing: "error", or "mean" to let NaN and None stand for the column's mean.
+        unknown: "error", or "skip" to pass over ids that are not in the catalogue.
+        examination: the chance that each position is looked at, such as [1, 0.7, 0.5].
 
     >>> learner = Learner(["news", "sport", "music"], features=2, size=2)
     >>> slate = learner.select([0.3, 1.5])
@@ -70,6 +88,18 @@ class Learner(LearnerBase):
 
         Rows must have a length of at most 1, and there is no intercept. The proven widths learn
         very slowly: give `alpha` (0.25 is a fair start), or use the default rule.
+
+        Args:
+            labels, features, size, miss_cost, min_size, max_size: as for `Learner`.
+            position_costs, unknown: likewise.
+            link: "logistic", "square" or "exponential".
+            radius: margins are clipped to this, and to its negative.
+            norm_bound: a bound on the length of each label's true weights, for the width of
+                Theorem 2. Without it, the width is that of Theorem 3.
+            delta: the chance, below 1/e, that a proven width fails.
+            alpha: a practical width with no proof, in place of `norm_bound` and `delta`.
+            project: which labels an update projects: "all", or those "shown".
+            scaling: "none" refuses a row longer than 1, and "unit" scales it to length 1.
 
         >>> learner = Learner.paper(3, 2, size=1, link="square", alpha=0.25)
         >>> learner.update([1.0, 0.0], [2], clicked=[2])

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn, Self, cast
 
 from . import _files, _log
-from ._core import Book, Slate
+from ._core import LedgerCore, Slate
 from ._errors import ModelFileError
 from ._learner import Learner
 from ._types import Explore, Id, Ids, Row
@@ -19,7 +19,9 @@ class Ledger:
     A decision takes clicks for `window` seconds. Then it is settled: the learner is updated, and
     each label with no click is a miss. At most `capacity` decisions are pending, and as many early
     clicks and settled ids are kept. `log` is the path of a JSON Lines file, to which all that is
-    learned is appended. Any call may be made from any thread. See `docs/ledger.md`.
+    learned is appended; no other process may have it open as a log. `settle_limit` is the most
+    decisions that one `select` or `record` settles: give 0 if a timer calls `settle`. Any call may
+    be made from any thread. See `docs/ledger.md`.
 
     >>> ledger = Ledger(Learner(["news", "sport"], 2, size=2), window=600)
     >>> slate = ledger.select([0.3, 1.5], id="request-17")
@@ -39,35 +41,45 @@ class Ledger:
         capacity: int = 1_000_000,
         log: _files.FilePath | None = None,
         clock: Callable[[], float] = time.time,
+        settle_limit: int | None = None,
     ) -> None:
-        self._start(Book(learner, window, capacity), None, log, clock)
+        self._start(LedgerCore(learner, window, capacity, settle_limit), None, log, clock)
 
     def _start(
-        self, book: Book, metadata: Any, log: _files.FilePath | None, clock: Callable[[], float]
+        self,
+        core: LedgerCore,
+        metadata: Any,
+        log: _files.FilePath | None,
+        clock: Callable[[], float],
     ) -> None:
         if not callable(clock):
             raise TypeError(
                 f"clock is of type {type(clock).__name__}: it must be a function that gives the "
                 "time in seconds, such as time.time"
             )
-        self._book, self._metadata, self._clock = book, metadata, clock
+        self._core, self._metadata, self._clock = core, metadata, clock
         if log is not None:
             self.log_to(log)
 
     @property
     def learner(self) -> Learner:
         """The learner itself, not a copy. A change made on it directly is not logged."""
-        return cast(Learner, self._book.learner)
+        return cast(Learner, self._core.learner)
 
     @property
     def window(self) -> float:
         """The seconds for which a decision takes clicks."""
-        return self._book.window
+        return self._core.settings()[0]
 
     @property
     def capacity(self) -> int:
         """The most pending decisions, the most held clicks, and the most remembered ids."""
-        return self._book.capacity
+        return self._core.settings()[1]
+
+    @property
+    def settle_limit(self) -> int | None:
+        """The most decisions that one `select` or `record` settles; None for all that are due."""
+        return self._core.settings()[2]
 
     @property
     def metadata(self) -> Any:
@@ -92,7 +104,7 @@ class Ledger:
         >>> Ledger(Learner(["news", "sport"], 0, size=2)).select([], id=17, exclude=["news"])
         Slate(['sport'])
         """
-        return self._book.select(x, id, self._clock(), size, eligible, exclude, explore, seed)
+        return self._core.select(x, id, self._clock(), size, eligible, exclude, explore, seed)
 
     def record(
         self,
@@ -116,7 +128,7 @@ class Ledger:
         (True, False)
         """
         at = self._clock() if at is None else at
-        return self._book.record(x, shown, id, at, eligible, exclude, explore, rounds)
+        return self._core.record(x, shown, id, at, eligible, exclude, explore, rounds)
 
     def click(self, id: Id, label: Id, at: float | None = None) -> bool:
         """Take a click that was made at the time `at`, and say whether it counted now.
@@ -128,7 +140,7 @@ class Ledger:
         >>> ledger.click(18, "news", at=170), ledger.click(18, "news", at=130)
         (False, True)
         """
-        return self._book.click(id, label, self._clock() if at is None else at)
+        return self._core.click(id, label, self._clock() if at is None else at)
 
     def settle(self, now: float | None = None) -> int:
         """Learn from every decision whose window has closed by `now`, and say how many.
@@ -138,7 +150,7 @@ class Ledger:
         >>> ledger.settle(159), ledger.settle(160)
         (0, 1)
         """
-        return self._book.settle(self._clock() if now is None else now)
+        return self._core.settle(self._clock() if now is None else now)
 
     def stats(self) -> dict[str, int]:
         """What is held now, and how often each outcome has come about. `docs/ledger.md` has a list.
@@ -147,7 +159,7 @@ class Ledger:
         >>> ledger.click("request-19", "news"), ledger.stats()["held_clicks"]
         (False, 1)
         """
-        return dict(self._book.stats())
+        return dict(self._core.stats())
 
     def add_labels(self, ids: Ids) -> None:
         """`Learner.add_labels`, logged.
@@ -157,7 +169,7 @@ class Ledger:
         >>> ledger.learner.labels
         ['news', 'sport']
         """
-        self._book.add_labels(ids, self._clock())
+        self._core.add_labels(ids, self._clock())
 
     def remove_labels(self, ids: Ids) -> None:
         """`Learner.remove_labels`, logged. A pending decision still teaches its other labels.
@@ -167,7 +179,7 @@ class Ledger:
         >>> ledger.learner.labels
         ['sport']
         """
-        self._book.remove_labels(ids, self._clock())
+        self._core.remove_labels(ids, self._clock())
 
     def set_labels(self, ids: Ids) -> None:
         """`Learner.set_labels`, logged.
@@ -177,7 +189,7 @@ class Ledger:
         >>> ledger.learner.labels
         ['sport', 'music']
         """
-        self._book.set_labels(ids, self._clock())
+        self._core.set_labels(ids, self._clock())
 
     def decay(self, keep: float) -> None:
         """`Learner.decay`, logged. Pending decisions will count in full.
@@ -188,7 +200,7 @@ class Ledger:
         >>> ledger.learner.predict_proba([]).tolist()
         [0.5]
         """
-        self._book.decay(keep, self._clock())
+        self._core.decay(keep, self._clock())
 
     def log_to(self, log: _files.FilePath | None) -> None:
         """Close the log, and go on in another file or in none. No line is lost in between.
@@ -197,13 +209,15 @@ class Ledger:
         >>> ledger.log_to("tuesday.jsonl")
         """
         if log is None:
-            self._book.log_to(None, "")
+            self._core.log_to(None)
             return
-        if not isinstance(log, str | os.PathLike):
-            raise TypeError(f"log is of type {type(log).__name__}: it must be a path, or None")
-        path = os.path.abspath(os.fsdecode(log))
-        _log.prepare(path)
-        self._book.log_to(path, _log.describe(self.learner, self.window))
+        path, learner = _log_path(log), self.learner
+        features, rule = learner.features, learner.rule
+
+        def prepare(options: dict[str, Any]) -> tuple[str, object, str]:
+            return path, _log.prepare(path), _log.describe(features, rule, options, self.window)
+
+        self._core.log_to(prepare)
 
     def save(self, path: _files.FilePath, metadata: Any = None) -> None:
         """Write the learner, all that is pending and `metadata`, which must be JSON, to one file.
@@ -220,7 +234,7 @@ class Ledger:
             kind = TypeError if isinstance(error, TypeError) else ValueError
             raise kind(f"metadata must be JSON: {error}") from None
         with _files.replacing(path) as file:
-            self._book.stream(text, file.write)
+            self._core.stream(text, file.write)
 
     @classmethod
     def load(
@@ -229,8 +243,11 @@ class Ledger:
         *,
         log: _files.FilePath | None = None,
         clock: Callable[[], float] = time.time,
+        settle_limit: int | None = None,
     ) -> Self:
         """Read what `save` wrote. The ledger goes on exactly as the saved one would have.
+
+        A `settle_limit` takes the place of the one that was saved.
 
         >>> ledger = Ledger(Learner(["news"], 0, size=1))
         >>> slate = ledger.select([], id="request-17")
@@ -238,9 +255,11 @@ class Ledger:
         >>> Ledger.load("state.ledger").click("request-17", "news")
         True
         """
-        book, metadata = _files.read_saved(path, _parse)
-        ledger = cls.__new__(cls)
-        ledger._start(book, metadata, log, clock)
+        # The log's last owner may still be about to save, so the log is claimed first.
+        with _log.claimed(None if log is None else _log_path(log)):
+            core, metadata = _files.read_saved(path, lambda data: _parse(data, settle_limit))
+            ledger = cls.__new__(cls)
+            ledger._start(core, metadata, log, clock)
         return ledger
 
     def __reduce__(self) -> NoReturn:
@@ -254,9 +273,15 @@ class Ledger:
         )
 
 
-def _parse(data: bytes) -> tuple[Book, Any]:
-    book, metadata = Book.from_bytes(data, Learner._owning)
+def _log_path(log: _files.FilePath) -> str:
+    if not isinstance(log, str | os.PathLike):
+        raise TypeError(f"log is of type {type(log).__name__}: it must be a path, or None")
+    return os.path.abspath(os.fsdecode(log))
+
+
+def _parse(data: bytes, settle_limit: int | None) -> tuple[LedgerCore, Any]:
+    core, metadata = LedgerCore.from_bytes(data, Learner._owning, settle_limit)
     try:
-        return book, json.loads(metadata)
+        return core, json.loads(metadata)
     except (ValueError, RecursionError):
         raise ModelFileError("this ledger is damaged: its metadata is not JSON") from None

@@ -1,10 +1,13 @@
 """What a ledger's log says of its learner, and how a file is made ready to take more lines."""
 
+import contextlib
 import json
 import os
+from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from ._core import LOG_OPENING, LearnerBase
+from ._claims import Claim, claim
+from ._core import LOG_OPENING
 from ._errors import DataFileError
 from ._hashed import Hashed
 from ._types import Features
@@ -18,12 +21,12 @@ _OPENINGS = [
 _BLOCK = 1 << 16
 
 
-def describe(learner: LearnerBase, window: float) -> str:
+def describe(features: Features, rule: str, options: dict[str, Any], window: float) -> str:
     """The members of a log's first line that the extension does not write itself."""
     members = {
-        "features": features_to_json(learner.features),
-        "rule": learner.rule,
-        "options": learner.options,
+        "features": features_to_json(features),
+        "rule": rule,
+        "options": options,
         "window": window,
     }
     return json.dumps(members, separators=(",", ":"))[1:-1]
@@ -46,11 +49,20 @@ def features_from_json(value: Any) -> Any:
     return {name: float if of is None else of for name, of in value["schema"]}
 
 
-def prepare(path: str) -> None:
-    """Creates the log if need be, and drops a last line that a crash cut short."""
+@contextlib.contextmanager
+def claimed(path: str | None) -> Iterator[None]:
+    """Keeps other processes from a log, if it exists."""
+    held = claim(path) if path is not None and os.path.isfile(path) else None
+    yield
+    del held
+
+
+def prepare(path: str) -> Claim:
+    """Creates the log if need be, claims it, and drops a last line that a crash cut short."""
     if os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
         raise OSError(f"the log {path!r} is not a regular file, so lines cannot be taken back")
     with open(path, "a+b") as file:
+        held = claim(path)
         file.seek(0)
         # A loss of power can leave zeros where the last bytes were to be.
         head = file.read(_BLOCK).rstrip(b"\0")
@@ -61,6 +73,7 @@ def prepare(path: str) -> None:
         whole = _whole_length(file)
         if whole < file.seek(0, os.SEEK_END):
             file.truncate(whole)
+    return held
 
 
 def _whole_length(file: BinaryIO) -> int:

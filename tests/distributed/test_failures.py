@@ -74,7 +74,7 @@ def test_shards_killed_between_batches_come_back(pair, rng):
 def test_shards_killed_in_an_update_a_select_or_a_checkpoint_come_back(pair, rng):
     sharded, single = pair
     play(sharded, single, rng, batches=7)
-    for shard, method in [(0, "obey"), (1, "answer"), (0, "write_part")]:
+    for shard, method in [(0, "apply"), (1, "answer"), (0, "write_part")]:
         before = locations(sharded)[shard]
         die_during(sharded, shard, method)
         play(sharded, single, rng, batches=5)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from shortlist import Learner, ModelFileError
-from shortlist._core import Driving, LearnerBase, Shard
+from shortlist._core import DriverCore, LearnerBase, Shard
 from shortlist.distributed import ShardedLearner, _driver
 from shortlist.distributed._folder import Folder, read_parts
 
@@ -110,12 +110,12 @@ def test_a_damaged_folder_is_named_in_the_error(cluster, tmp_path):
 def read(path):
     """The bytes of the model in a folder, read as one shard would, but in this process."""
     folder = Folder("path", path)
-    state, token, [sources] = Driving.load(folder.driver.read_bytes(), 1, lambda question: [])
+    state, token, [sources] = DriverCore.load(folder.driver.read_bytes(), 1, lambda question: [])
     driver, pieces = LearnerBase(state), []
-    [plan] = Driving.plans(driver, token)
+    [plan] = DriverCore.plans(driver, token)
     shard = Shard(plan, read_parts(folder.part(token, part) for part in sources))
     shard.write_part(plan, pieces.append)
-    return LearnerBase(Driving.gather(driver, token, pieces)).to_bytes()
+    return LearnerBase(DriverCore.gather(driver, token, pieces)).to_bytes()
 
 
 @pytest.mark.parametrize("name", ["1-full", "1-diagonal"])

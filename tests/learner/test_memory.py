@@ -20,6 +20,7 @@ except MemoryError:
     print(learner.to_bytes() == before)
 """
 SMALL = "learner = Learner(3, 2, size=2)"
+LEDGER = SMALL + "; ledger = Ledger(learner)"
 MANY = "learner = Learner(100_000, 1, size=100_000); X = np.ones((100_000, 1))"
 WIDE = "learner = Learner(1000, 1000, size=1, covariance='full'{}); x = np.ones(1000)"
 FROZEN = WIDE.format(", scaling='unit'")
@@ -63,6 +64,17 @@ CASES = {
         "learner = Learner(5000, 5000, size=1, scaling='unit')",
         "learner.update(np.ones(5000), range(5000), clicked=[])",
     ),
+    "a chosen length": ("learner = Learner(3_000_000, 2, miss_cost=0.5)", "learner.select([0, 0])"),
+    "pending decisions": (LEDGER, "[ledger.select([0, 0], id=i) and 0 for i in range(10**6)]"),
+    "held clicks": (LEDGER, "[ledger.click(str(i), 1) for i in range(10**6)]"),
+    "long ids in filters": (
+        LEDGER + "; ids = [str(i).zfill(10**6) for i in range(100)]",
+        "ledger.record([0, 0], [], id=1, eligible=ids)",
+    ),
+    "a saved ledger": (
+        LEDGER + "; [ledger.select([0, 0], id=i) and 0 for i in range(200_000)]; ledger.save('it')",
+        "Ledger.load('it')",
+    ),
     "calibration": (SMALL + "; X = np.ones((10**7, 2), bool)", "learner.calibrate(X)"),
 }
 
@@ -81,3 +93,27 @@ def test_a_batch_copies_only_the_labels_that_it_touches(in_new_process):
 def test_a_save_holds_no_copy_of_the_model(in_new_process):
     call = "learner.save('model'); print(os.path.getsize('model') == len(before) > 10**8)"
     assert in_new_process(SCRIPT.format(setup=SEATED, call=call)) == "True"
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["ledger.click(text, 1)", "ledger.learner.add_labels([text])", "hashed.select({'k': text})"],
+)
+def test_an_id_or_token_beyond_the_limit_is_refused_without_a_copy(in_new_process, call):
+    setup = LEDGER + "; hashed = Learner(3, Hashed(), size=1); text = 'é' * (100 << 20)"
+    script = SCRIPT.format(setup=setup, call=call).replace(
+        "except MemoryError:", "except ValueError as error:\n    print('1 MiB' in str(error))"
+    )
+    assert in_new_process(script).split() == ["True", "True"]
+
+
+def test_a_pending_decision_keeps_a_filter_in_four_bytes_an_id(in_new_process):
+    script = """
+    import psutil
+    ids = [f"item-{i}" for i in range(5000)]
+    ledger, before = Ledger(Learner(ids, 0, size=1)), psutil.Process().memory_info().rss
+    for i in range(3000):
+        ledger.select([], id=i, eligible=ids[i : i + 2000])
+    print((psutil.Process().memory_info().rss - before) / 3000 / 2000)
+    """
+    assert 4 <= float(in_new_process(script)) < 5

@@ -1,6 +1,8 @@
 """What a learner is built from, and what it says of itself."""
 
+import inspect
 import math
+import re
 
 import numpy as np
 import pytest
@@ -161,3 +163,14 @@ def test_importing_the_package_loads_nothing_heavy_but_numpy(in_new_process):
     print(sorted(heavy & set(sys.modules)))
     """
     assert in_new_process(script) == "[]"
+
+
+def test_help_gives_every_option():
+    for build, text in (Learner, Learner.__doc__), (Learner.paper, Learner.paper.__doc__):
+        for name in inspect.signature(build).parameters:
+            assert re.search(rf"^ +(\w+, )*{name}[:,]", text, re.MULTILINE), name
+
+
+def test_a_message_about_arguments_names_the_class_that_the_user_knows():
+    with pytest.raises(TypeError, match=r"^Learner\.select\(\) missing"):
+        Learner(2, 0, size=1).select()

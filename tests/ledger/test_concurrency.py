@@ -112,7 +112,7 @@ def test_a_child_forked_during_a_call_is_refused_and_does_not_hang():
         inside.set()
         done.wait(60)
 
-    saving = threading.Thread(target=ledger._book.stream, args=("null", write))
+    saving = threading.Thread(target=ledger._core.stream, args=("null", write))
     saving.start()
     try:
         assert inside.wait(60)

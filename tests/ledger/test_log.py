@@ -1,12 +1,11 @@
-import contextlib
 import errno
 import json
 import math
 import os
-import signal
 
 import pytest
 
+from disks import room_for
 from shortlist import DataFileError, Learner, Ledger
 
 X = [0.5, -1.0]
@@ -54,19 +53,6 @@ def test_any_text_and_number_reads_back_exactly_from_printable_ascii(log, lines)
     start, decision = lines()
     assert start["features"][0] == decision["id"] == decision["shown"][0] == text
     assert decision["row"]["values"] == row
-
-
-@contextlib.contextmanager
-def room_for(size):
-    resource = pytest.importorskip("resource")
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-        signal.signal(signal.SIGXFSZ, handler)
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,12 @@ def test_damage_under_a_right_checksum_is_refused_or_gives_a_ledger_that_works(t
 
 def test_a_newer_format_and_a_model_are_refused_by_name(tmp_path):
     body = SAVED.read_bytes()[:-4]
-    with pytest.raises(ModelFileError, match="version 2, which is newer"):
-        load(tmp_path / "file", sealed(body[:8] + b"\2" + body[9:]))
+    with pytest.raises(ModelFileError, match="version 3, which is newer"):
+        load(tmp_path / "file", sealed(body[:8] + b"\3" + body[9:]))
     with pytest.raises(ModelFileError, match="not a saved shortlist ledger"):
         load(tmp_path / "file", Learner(2, 0, size=1).to_bytes())
+
+
+def test_a_saved_ledger_that_is_loaded_as_a_learner_points_to_ledger_load():
+    with pytest.raises(ModelFileError, match=r"but a ledger: read it with Ledger\.load"):
+        Learner.load(SAVED)

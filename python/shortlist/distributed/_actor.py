@@ -51,7 +51,7 @@ class ShardActor:
             plan, self._drain() if isinstance(source, int) else _folder.read_parts(source)
         )
         for commands in batches:
-            shard.obey(commands)
+            shard.apply(commands)
         self._shard, self._applied = shard, confirmed
 
     def apply(self, confirmed: int, number: int, commands: bytes) -> None:
@@ -59,7 +59,7 @@ class ShardActor:
         if number > self._applied:
             # Half a batch is worse than none: if this fails, the shard counts as lost.
             self._shard = None
-            shard.obey(commands)
+            shard.apply(commands)
             self._shard, self._applied = shard, number
 
     def answer(self, confirmed: int, query: bytes) -> bytes:

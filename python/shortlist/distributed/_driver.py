@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from .. import _files
-from .._core import Driving, LearnerBase, State
+from .._core import DriverCore, LearnerBase, State
 from .._errors import ModelFileError
 from ._folder import Folder
 from ._group import ActorGroup, Checkpoint
@@ -35,7 +35,7 @@ class Driver:
         actor_options: Mapping[str, Any] | None,
         source: Folder | None = None,
     ) -> None:
-        shards = Driving.check_shards(shards)
+        shards = DriverCore.check_shards(shards)
         self._checkpoint_folder = (
             None if checkpoint_dir is None else _unused_folder(checkpoint_dir, source)
         )
@@ -53,25 +53,25 @@ class Driver:
             sent[shard] += 1
 
         with self._starting():
-            self.core = LearnerBase(Driving.split(learner, group.size, group.query, token, send))
-            plans = enumerate(Driving.plans(self.core, token))
+            self.core = LearnerBase(DriverCore.split(learner, group.size, group.query, token, send))
+            plans = enumerate(DriverCore.plans(self.core, token))
             group.call("build", {shard: [plan, sent[shard], []] for shard, plan in plans})
 
     def load(self, source: Folder, data: bytes) -> None:
         group = self.group
         with self._starting():
-            state, token, sources = Driving.load(data, group.size, group.query)
+            state, token, sources = DriverCore.load(data, group.size, group.query)
             self.core = LearnerBase(state)
-            plans = Driving.plans(self.core, token)
+            plans = DriverCore.plans(self.core, token)
             parts = [[source.part(token, part) for part in some] for some in sources]
             group.call("build", {i: [plans[i], parts[i], []] for i in range(group.size)})
 
     def gather(self) -> State:
         with self.reading():
             token = secrets.randbits(64)
-            plans = enumerate(Driving.plans(self.core, token))
+            plans = enumerate(DriverCore.plans(self.core, token))
             parts = (self.group.call("pieces", {shard: [plan]})[0] for shard, plan in plans)
-            return Driving.gather(self.core, token, (piece for part in parts for piece in part))
+            return DriverCore.gather(self.core, token, (piece for part in parts for piece in part))
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[None]:
@@ -147,9 +147,9 @@ class Driver:
             raise
 
     def _deliver(self) -> None:
-        if batch := Driving.orders(self.core):
+        if batch := DriverCore.commands(self.core):
             self.group.deliver(*batch)
-            Driving.delivered(self.core)
+            DriverCore.delivered(self.core)
 
     def _checkpoint_is_due(self) -> bool:
         last = self.group.checkpoint
@@ -160,12 +160,12 @@ class Driver:
 
     def _write(self, folder: Folder) -> None:
         token = secrets.randbits(64)
-        plans = Driving.plans(self.core, token)
+        plans = DriverCore.plans(self.core, token)
         parts = [folder.part(token, shard) for shard in range(self.group.size)]
         with folder.adding(token):
             self.group.call("save", dict(enumerate(zip(plans, parts, strict=True))))
             with _files.replacing(folder.driver) as file:
-                Driving.save(self.core, token, file.write)
+                DriverCore.save(self.core, token, file.write)
         if self._checkpoint_folder and self._checkpoint_folder.path == folder.path:
             self.group.checkpoint = Checkpoint(plans, [[part] for part in parts], self.core.rounds)
             self._unsaved = False

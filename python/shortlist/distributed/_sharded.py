@@ -7,7 +7,7 @@ from typing import Any, Concatenate, Literal, NoReturn, ParamSpec, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core import Driving, LearnerBase
+from .._core import DriverCore, LearnerBase
 from .._files import FilePath
 from .._learner import Learner
 from .._types import Features, Ids
@@ -154,7 +154,7 @@ class ShardedLearner:
         source.check_saved()
         with naming(source):
             data = source.driver.read_bytes()
-            saved = Driving.saved_shards(data)
+            saved = DriverCore.saved_shards(data)
             shards = saved if shards is None else shards
             self._driver = Driver(shards, checkpoint_dir, checkpoint_every, actor_options, source)
             self._driver.load(source, data)

@@ -1,8 +1,11 @@
 //! The core's errors as Python's.
 
-use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyTypeError, PyValueError};
+use std::sync::Arc;
+
+use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use shortlist_core::{Error, quoted};
+use pyo3::types::{PySlice, PyString};
+use shortlist_core::{Cause, Error, quoted};
 
 pyo3::import_exception!(shortlist._errors, ModelFileError);
 
@@ -16,7 +19,11 @@ pub type Outcome<T> = Result<T, Failure>;
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self::Core(error)
+        let Error::External(cause) = &error else { return Self::Core(error) };
+        match cause.0.downcast_ref::<PyErr>() {
+            Some(raised) => Self::Python(Python::attach(|py| raised.clone_ref(py))),
+            None => Self::Core(error),
+        }
     }
 }
 
@@ -36,13 +43,14 @@ impl From<Failure> for PyErr {
             Failure::Core(error @ Error::Memory { .. }) => {
                 PyMemoryError::new_err(error.to_string())
             }
-            Failure::Core(Error::Interrupted) => PyKeyboardInterrupt::new_err(()),
-            Failure::Core(Error::Transport(cause)) => match cause.0.downcast_ref::<PyErr>() {
-                Some(error) => Python::attach(|py| error.clone_ref(py)),
-                None => pyo3::exceptions::PyRuntimeError::new_err(cause.0.to_string()),
-            },
+            Failure::Core(error @ Error::External(_)) => PyRuntimeError::new_err(error.to_string()),
         }
     }
+}
+
+/// A Python error, to be carried through the core.
+pub fn external(error: PyErr) -> Error {
+    Error::External(Cause(Arc::new(error)))
 }
 
 impl Failure {
@@ -63,12 +71,17 @@ impl Failure {
     }
 }
 
-/// A value as a message shows it: short, and with nothing that a terminal would obey.
-pub fn shown(value: &Bound<PyAny>) -> String {
-    if let Ok(text) = value.extract::<&str>() {
+/// A value as a message shows it: short, and with nothing that a terminal would apply.
+pub fn shown<'py>(value: &Bound<'py, PyAny>) -> String {
+    // No more of a long text is copied than can be shown.
+    let start =
+        |text: &Bound<'py, PyString>| text.get_item(PySlice::new(value.py(), 0, 100, 1)).ok();
+    let words = value.cast::<PyString>().ok().and_then(start);
+    if let Some(text) = words.as_ref().and_then(|words| words.extract::<&str>().ok()) {
         return quoted(text);
     }
-    let text = value.repr().map(|text| text.to_string()).unwrap_or_default();
+    let text = words.as_ref().unwrap_or(value).repr().ok().as_ref().and_then(start);
+    let text = text.map(|text| text.to_string()).unwrap_or_default();
     let start: String =
         text.chars().take(60).map(|c| if c.is_control() { ' ' } else { c }).collect();
     if text.chars().count() > 60 { start + "…" } else { start }

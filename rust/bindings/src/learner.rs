@@ -2,28 +2,29 @@
 
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict, PyList};
-use shortlist_core::input::Matrix;
-use shortlist_core::learner::{Batch, PerRow, Quantity, Request};
-use shortlist_core::options::{Covariance, Explore};
+use pyo3::types::{PyDict, PyList};
+use shortlist_core::base::simd::Level;
+use shortlist_core::learner::{LONG_WORK, Quantity};
+use shortlist_core::ledger::Change;
 use shortlist_core::rule::Rule;
-use shortlist_core::simd::Level;
-use shortlist_core::{Error, Id, Learner, vec_with_room};
+use shortlist_core::{Error, Learner, vec_with_room};
 
 use crate::convert::feedback::{self, Feedback};
-use crate::convert::rows::{Held, RowReader};
-use crate::convert::scalars::{self, count, optional, real};
-use crate::convert::{each_row, ids, options, push, within_rows};
+use crate::convert::request::{Argument, RequestArguments};
+use crate::convert::rows::{Borrowed, RowReader};
+use crate::convert::scalars::{self, optional, real};
+use crate::convert::{ids, options, within_rows};
 use crate::errors::Outcome;
-use crate::lock::{LONG, Lock};
+use crate::lock::Lock;
+use crate::results;
+use crate::signals::call_back;
 use crate::slate::{Slate, Slates};
 use crate::state::State;
 
-type Given<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
-
-#[pyclass(frozen, subclass, module = "shortlist._core")]
+// Its name is the one that users know, since Python's own messages about arguments give it.
+#[pyclass(frozen, subclass, name = "Learner", module = "shortlist._core")]
 pub struct LearnerBase {
-    pub lock: Lock<Learner>,
+    pub lock: Lock,
     pub rows: RowReader,
     pub rule: Rule,
 }
@@ -39,34 +40,20 @@ impl LearnerBase {
         self.lock.read(py, |learner| each * learner.labels().len(), |learner, _| Ok(read(learner)))
     }
 
-    fn change_labels(
-        &self,
-        given: &Bound<PyAny>,
-        change: impl FnOnce(&mut Learner, Vec<Id>) -> shortlist_core::Result<()> + Send,
-        work: impl FnOnce(&Learner) -> usize,
-    ) -> Outcome<()> {
-        let ids = ids::ids("ids", given)?;
-        let own = 200 * ids.len();
-        self.lock.write(
-            given.py(),
-            |learner| own + work(learner),
-            |learner, _| change(learner, ids),
-        )
+    fn change(&self, py: Python, change: Change) -> Outcome<()> {
+        let work = change.cost();
+        self.lock.write(py, work, |learner, watch| change.apply(learner, watch))
     }
 
-    fn evaluate<'py>(
-        &self,
-        x: &Bound<'py, PyAny>,
-        quantity: Quantity,
-    ) -> Outcome<Bound<'py, PyAny>> {
+    fn values<'py>(&self, x: &Bound<'py, PyAny>, quantity: Quantity) -> Outcome<Bound<'py, PyAny>> {
         let py = x.py();
-        let work = |learner: &Learner, stored| learner.update_work(stored, learner.labels().len());
+        let work = |learner: &Learner, stored| learner.values_work(stored);
         if !self.rows.is_matrix(x)? {
             let row = self.rows.row(x)?;
             let work = |learner: &Learner| work(learner, row.stored());
             let values = self
                 .lock
-                .read(py, work, |learner, watch| learner.evaluate_row(&row, quantity, watch))?;
+                .read(py, work, |learner, watch| learner.values_for_row(&row, quantity, watch))?;
             return Ok(values.into_pyarray(py).into_any());
         }
         let held = self.rows.matrix(x)?;
@@ -74,9 +61,7 @@ impl LearnerBase {
         let (values, labels) = self.lock.read(
             py,
             |learner| work(learner, rows.mean_stored()).saturating_mul(rows.rows()),
-            |learner, watch| {
-                Ok((learner.evaluate(&rows, quantity, watch)?, learner.labels().len()))
-            },
+            |learner, watch| Ok((learner.values(&rows, quantity, watch)?, learner.labels().len())),
         )?;
         Ok(values.into_pyarray(py).reshape([rows.rows(), labels])?.into_any())
     }
@@ -89,24 +74,6 @@ fn by_label<T>(
     let mut list = vec_with_room(learner.labels().len(), "a value for every label")?;
     list.extend(values);
     Ok(list)
-}
-
-/// The work of learning from every row, `shown` labels in all.
-fn batch_work(learner: &Learner, rows: &Matrix, shown: usize) -> usize {
-    if learner.is_warming_up() {
-        return LONG;
-    }
-    let each = learner.update_work(rows.mean_stored(), shown.div_ceil(rows.rows().max(1)));
-    each.saturating_mul(rows.rows())
-}
-
-/// A removal may set off a pass over the whole store.
-fn removal_work(learner: &Learner) -> usize {
-    if learner.is_diagonal() {
-        LONG / 2
-    } else {
-        learner.labels().len() * (20 + learner.features().width())
-    }
 }
 
 // The argument lists are the public interface.
@@ -133,22 +100,14 @@ impl LearnerBase {
     fn select(
         &self,
         x: &Bound<PyAny>,
-        size: Given,
-        eligible: Given,
-        exclude: Given,
+        size: Argument,
+        eligible: Argument,
+        exclude: Argument,
         #[pyo3(from_py_with = scalars::explore)] explore: &str,
-        seed: Given,
+        seed: Argument,
     ) -> Outcome<Slate> {
-        let (row, explore) = (self.rows.row(x)?, explore.parse()?);
-        let eligible = optional("eligible", eligible, ids::ids)?;
-        let exclude = optional("exclude", exclude, ids::ids)?;
-        let request = Request {
-            size: optional("size", size, count)?,
-            eligible: eligible.as_deref(),
-            exclude: exclude.as_deref(),
-            explore,
-            seed: scalars::seed(explore == Explore::Sample, seed)?,
-        };
+        let row = self.rows.row(x)?;
+        let request = RequestArguments { size, eligible, exclude, explore, seed }.for_one()?;
         let work = |learner: &Learner| learner.select_work(row.stored(), &request);
         let picks = self.lock.read(x.py(), work, |learner, _| learner.select(&row, &request))?;
         Ok(Slate { picks, link: self.rule.link() })
@@ -169,8 +128,8 @@ impl LearnerBase {
         &self,
         x: &Bound<PyAny>,
         shown: &Bound<PyAny>,
-        clicked: Given,
-        rewards: Given,
+        clicked: Argument,
+        rewards: Argument,
     ) -> Outcome<()> {
         let (row, shown) = (self.rows.row(x)?, ids::shown(shown)?);
         let feedback = Feedback::new(clicked, rewards)?;
@@ -193,32 +152,17 @@ impl LearnerBase {
     fn select_many(
         &self,
         X: &Bound<PyAny>,
-        size: Given,
-        eligible: Given,
-        exclude: Given,
+        size: Argument,
+        eligible: Argument,
+        exclude: Argument,
         #[pyo3(from_py_with = scalars::explore)] explore: &str,
-        seed: Given,
-        threads: Given,
+        seed: Argument,
+        threads: Argument,
     ) -> Outcome<Slates> {
-        let (held, explore) = (self.rows.matrix(X)?, explore.parse()?);
+        let held = self.rows.matrix(X)?;
         let rows = held.matrix()?;
-        let size = if let Some(sizes) = size.filter(|size| size.try_iter().is_ok()) {
-            let (sizes, mut each) = (within_rows("size", sizes, rows.rows())?, Vec::new());
-            each_row("size", &sizes, "it must be an int, or one for each row", |_, size| {
-                push(&mut each, optional("size", Some(size), count)?)
-            })?;
-            PerRow::Each(each)
-        } else {
-            PerRow::All(optional("size", size, count)?)
-        };
-        let batch = Batch {
-            size,
-            eligible: ids::per_row_within("eligible", eligible, rows.rows())?,
-            exclude: ids::per_row_within("exclude", exclude, rows.rows())?,
-            explore,
-            seed: scalars::seed(explore == Explore::Sample, seed)?,
-            threads: optional("threads", threads, count)?,
-        };
+        let arguments = RequestArguments { size, eligible, exclude, explore, seed };
+        let batch = arguments.for_many(rows.rows(), threads)?;
         let picks = self.lock.read(
             X.py(),
             |learner| learner.row_work(&rows, &batch).saturating_mul(rows.rows()),
@@ -242,8 +186,8 @@ impl LearnerBase {
         &self,
         X: &Bound<PyAny>,
         shown: &Bound<'py, PyAny>,
-        clicked: Given<'_, 'py>,
-        rewards: Given<'_, 'py>,
+        clicked: Argument<'_, 'py>,
+        rewards: Argument<'_, 'py>,
     ) -> Outcome<()> {
         let held = self.rows.matrix(X)?;
         let rows = held.matrix()?;
@@ -255,7 +199,7 @@ impl LearnerBase {
         )?;
         self.lock.write(
             X.py(),
-            |learner| batch_work(learner, &rows, shown.items().len()),
+            |learner| learner.batch_work(&rows, shown.items().len()),
             |learner, watch| learner.update_many(&rows, &shown, &outcomes, watch),
         )
     }
@@ -268,13 +212,11 @@ impl LearnerBase {
     /// >>> learner.rounds, learner.clicks.tolist()
     /// (2, [2.0, 1.0, 0.0])
     fn update_full(this: &Bound<Self>, X: &Bound<PyAny>, Y: &Bound<PyAny>) -> Outcome<()> {
-        let (held, labelled) = (this.get().rows.matrix(X)?, Held::by_label("Y", Y, this)?);
+        let (held, labelled) = (this.get().rows.matrix(X)?, Borrowed::by_label("Y", Y, this)?);
         let (rows, rewards) = (held.matrix()?, labelled.matrix()?);
         this.get().lock.write(
             X.py(),
-            |learner| {
-                batch_work(learner, &rows, rows.rows().saturating_mul(learner.labels().len()))
-            },
+            |learner| learner.full_work(&rows),
             |learner, watch| learner.update_full(&rows, &rewards, watch),
         )
     }
@@ -285,7 +227,7 @@ impl LearnerBase {
     /// >>> Learner(2, 1, size=1).margins([0.5]).tolist()
     /// [0.0, 0.0]
     fn margins<'py>(&self, x: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyAny>> {
-        self.evaluate(x, Quantity::Margin)
+        self.values(x, Quantity::Margin)
     }
 
     /// Every label's width, shaped as `margins`. Optimism ranks by their sum.
@@ -294,7 +236,7 @@ impl LearnerBase {
     /// >>> Learner(2, 1, size=1).widths([0.0]).tolist()
     /// [1.4, 1.4]
     fn widths<'py>(&self, x: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyAny>> {
-        self.evaluate(x, Quantity::Width)
+        self.values(x, Quantity::Width)
     }
 
     /// Every label's chance of a click, shaped as `margins`.
@@ -303,7 +245,7 @@ impl LearnerBase {
     /// >>> Learner(2, 1, size=1, base_rate=0.2).predict_proba([[0.5]]).round(3).tolist()
     /// [[0.2, 0.2]]
     fn predict_proba<'py>(&self, x: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyAny>> {
-        self.evaluate(x, Quantity::Probability)
+        self.values(x, Quantity::Probability)
     }
 
     /// Fit the scaling to the rows of `X` and freeze it, instead of fitting to the first 256 rounds.
@@ -316,7 +258,7 @@ impl LearnerBase {
     fn calibrate(&self, X: &Bound<PyAny>) -> Outcome<()> {
         let held = self.rows.matrix(X)?;
         let rows = held.matrix()?;
-        self.lock.write(X.py(), |_| LONG, |learner, watch| learner.calibrate(&rows, watch))
+        self.lock.write(X.py(), |_| LONG_WORK, |learner, watch| learner.calibrate(&rows, watch))
     }
 
     /// Count all past evidence `keep` times: 1 forgets nothing, and 0 everything.
@@ -328,8 +270,7 @@ impl LearnerBase {
     /// >>> learner.predict_proba([]).tolist()
     /// [0.5]
     fn decay(&self, keep: &Bound<PyAny>) -> Outcome<()> {
-        let (py, keep) = (keep.py(), real("keep", keep)?);
-        self.lock.write(py, Learner::decay_work, |learner, watch| learner.decay(keep, watch))
+        self.change(keep.py(), Change::Decay(real("keep", keep)?))
     }
 
     /// Add new labels, which start at the prior and go last in label order.
@@ -340,7 +281,7 @@ impl LearnerBase {
     /// >>> learner.labels
     /// ['news', 'sport']
     fn add_labels(&self, ids: &Bound<PyAny>) -> Outcome<()> {
-        self.change_labels(ids, Learner::add_labels, |_| 0)
+        self.change(ids.py(), Change::Add(ids::ids("ids", ids)?))
     }
 
     /// Remove labels and all that was learned of them.
@@ -351,7 +292,7 @@ impl LearnerBase {
     /// >>> learner.labels
     /// ['sport']
     fn remove_labels(&self, ids: &Bound<PyAny>) -> Outcome<()> {
-        self.change_labels(ids, |learner, ids| learner.remove_labels(&ids), removal_work)
+        self.change(ids.py(), Change::Remove(ids::ids("ids", ids)?))
     }
 
     /// Add and remove whatever it takes for the catalogue to be `ids`.
@@ -362,7 +303,7 @@ impl LearnerBase {
     /// >>> learner.labels
     /// ['sport', 'music']
     fn set_labels(&self, ids: &Bound<PyAny>) -> Outcome<()> {
-        self.change_labels(ids, Learner::set_labels, removal_work)
+        self.change(ids.py(), Change::Set(ids::ids("ids", ids)?))
     }
 
     /// The bytes that `save` writes.
@@ -370,12 +311,10 @@ impl LearnerBase {
     /// >>> from shortlist import Learner
     /// >>> Learner.from_bytes(Learner(2, 1, size=1).to_bytes()).labels
     /// [0, 1]
-    fn to_bytes<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyBytes>> {
-        let bytes = self.lock.read(py, |_| LONG, Learner::to_bytes)?;
-        Ok(PyBytes::new_with(py, bytes.len(), |copy| {
-            copy.copy_from_slice(&bytes);
-            Ok(())
-        })?)
+    fn to_bytes<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyAny>> {
+        let buffer = py.import("io")?.call_method0("BytesIO")?;
+        self.stream(py, buffer.getattr("write")?)?;
+        Ok(buffer.call_method0("getvalue")?)
     }
 
     /// The ids in label order, as a new list.
@@ -383,7 +322,7 @@ impl LearnerBase {
     fn labels<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyList>> {
         let labels =
             self.look(py, 10, |learner| by_label(learner, learner.labels().cloned()))??;
-        Ok(ids::to_list(py, labels.iter())?)
+        Ok(results::to_list(py, labels.iter())?)
     }
 
     /// The features as they were given: a count, names, a schema, or `Hashed`.
@@ -407,14 +346,7 @@ impl LearnerBase {
     /// The constructor's keyword arguments, with what has been chosen for those left open.
     #[getter]
     fn options<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyDict>> {
-        let chosen = self.look(py, 0, |learner| {
-            let mut options = learner.options().clone();
-            if !learner.is_warming_up() {
-                options.covariance =
-                    if learner.is_diagonal() { Covariance::Diagonal } else { Covariance::Full };
-            }
-            options
-        })?;
+        let chosen = self.look(py, 0, Learner::chosen_options)?;
         Ok(options::to_dict(py, &chosen)?)
     }
 
@@ -438,21 +370,22 @@ impl LearnerBase {
     }
 
     /// Passes the bytes of `to_bytes` to `write`, piece by piece.
-    fn _stream(&self, py: Python, write: Bound<PyAny>) -> Outcome<()> {
-        let (write, mut raised) = (write.unbind(), None);
-        let mut sink = |piece: &[u8]| {
-            raised =
-                Python::attach(|py| write.call1(py, (piece,)).and_then(|_| py.check_signals()))
-                    .err();
-            if raised.is_some() { Err(Error::Interrupted) } else { Ok(()) }
-        };
-        let saved = self.lock.read(py, |_| LONG, |learner, _| learner.save(&mut sink));
-        raised.map_or(saved, |error| Err(error.into()))
+    #[pyo3(name = "_stream")]
+    fn stream(&self, py: Python, write: Bound<PyAny>) -> Outcome<()> {
+        let write = write.unbind();
+        let mut sink = |piece: &[u8]| call_back(&write, (piece,));
+        self.lock.read(py, |_| LONG_WORK, |learner, _| learner.save(&mut sink))
     }
 
     /// The columns and values of a label's weights that are not zero, by its position.
     fn _weights(&self, py: Python, position: usize) -> Outcome<Vec<(u32, f64)>> {
-        self.look(py, 0, |learner| learner.weights(position))
+        Ok(self.look(py, 0, |learner| learner.weights(position))??)
+    }
+
+    /// A `decay` that frees no cell, for the replay of a log whose decays did not.
+    fn _decay_keeping_cells(&self, keep: &Bound<PyAny>) -> Outcome<()> {
+        let (py, keep) = (keep.py(), real("keep", keep)?);
+        self.lock.write(py, Learner::decay_work, |learner, watch| learner.decay(keep, false, watch))
     }
 
     /// The widths finished, the widths abandoned, and the bytes read in a `select` on `x`.

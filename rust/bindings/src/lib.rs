@@ -9,7 +9,9 @@ mod learner;
 mod ledger;
 mod lock;
 mod readers;
+mod results;
 mod shard;
+mod signals;
 mod simulation;
 mod slate;
 mod state;
@@ -17,7 +19,11 @@ mod theory;
 
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
-use shortlist_core::simd::Level;
+use shortlist_core::base::memory::Allocator;
+use shortlist_core::base::simd::Level;
+
+#[global_allocator]
+static ALLOCATOR: Allocator = Allocator;
 
 /// The names of this CPU's SIMD levels, the best last.
 #[pyfunction]
@@ -31,8 +37,9 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     // The numpy crate sets itself up on first use, and panics if Ctrl-C arrives meanwhile.
     module.py().import("numpy")?;
     PyArray1::<f64>::zeros(module.py(), 1, false).try_readonly()?;
+    shortlist_core::base::memory::check().map_err(errors::Failure::from)?;
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    module.add_class::<learner::LearnerBase>()?;
+    module.add("LearnerBase", module.py().get_type::<learner::LearnerBase>())?;
     module.add_class::<slate::Slate>()?;
     module.add_class::<slate::Slates>()?;
     module.add_class::<state::State>()?;

@@ -1,226 +1,387 @@
-//! A readers-writer lock that works with the GIL, Ctrl-C and `fork`.
+//! How threads share a learner: reads never wait for a long write.
 //!
-//! The lock is only ever tried, never waited on, and only with the GIL held. A short call keeps
-//! the GIL throughout, so no other thread can see it hold the lock. A long call signs in as a
-//! holder before it lets the GIL go. So whoever finds the lock taken can tell by whom, and a fork,
-//! which needs the GIL, never copies this bookkeeping half done.
+//! A read takes a reference to the learner as it stands. Writes take turns. A brief one waits for
+//! brief reads to end, and is made in place. Any other is made on a fork, which then takes the
+//! learner's place.
+//!
+//! The bookkeeping is touched only with the GIL held, so `os.fork`, which needs the GIL, never copies
+//! it half done. A call that keeps the GIL throughout is seen by no other thread. Any other signs in
+//! first, so whoever would wait for it can tell if that wait could never end.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError, RwLock, TryLockError, TryLockResult};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use shortlist_core::{Result, Watch};
+use shortlist_core::base::memory;
+use shortlist_core::learner::BRIEF_WORK;
+use shortlist_core::{Learner, Result, Watch};
 
 use crate::errors::Outcome;
+use crate::signals::{SIGNAL_INTERVAL, detached};
 
 /// A call of more multiply-adds than this, a few tenths of a millisecond, lets the GIL go.
-const LONG_WORK: usize = 1_500_000;
-/// The work of a call that is long whatever the learner's size.
-pub const LONG: usize = usize::MAX;
-/// How often a long call or a wait looks for signals.
-const HEED: Duration = Duration::from_millis(50);
+const INSTANT_WORK: usize = 1_500_000;
+/// The longest that a write holds new reads back, before it turns to a fork.
+const PATIENCE: Duration = Duration::from_millis(20);
+/// How often a write looks whether reads have let go, which they do without the GIL.
+const POLL: Duration = Duration::from_micros(200);
 
+#[derive(Clone)]
 struct Caller {
     process: u32,
     thread: Thread,
+    /// Ascends in order of arrival.
+    ticket: u64,
 }
 
 impl Caller {
-    fn this() -> Self {
-        Self { process: std::process::id(), thread: thread::current() }
-    }
-
     fn is_this_thread(&self) -> bool {
         self.thread.id() == thread::current().id()
     }
-}
 
-#[derive(Default)]
-struct Callers {
-    holding: Vec<Caller>,
-    waiting: VecDeque<Caller>,
-}
-
-pub struct Lock<T> {
-    value: RwLock<T>,
-    callers: Mutex<Callers>,
-}
-
-fn taken<G>(attempt: TryLockResult<G>) -> Option<G> {
-    match attempt {
-        Ok(guard) => Some(guard),
-        Err(TryLockError::Poisoned(poisoned)) => Some(poisoned.into_inner()),
-        Err(TryLockError::WouldBlock) => None,
-    }
-}
-
-impl<T: Send + Sync> Lock<T> {
-    pub fn new(value: T) -> Self {
-        Self { value: RwLock::new(value), callers: Mutex::default() }
-    }
-
-    /// Runs `call`, which takes about `work` multiply-adds, beside other readers.
-    #[inline]
-    pub fn read<R: Send>(
-        &self,
-        py: Python,
-        work: impl FnOnce(&T) -> usize,
-        call: impl FnOnce(&T, &mut Watch) -> Result<R> + Send,
-    ) -> Outcome<R> {
-        let (guard, long) =
-            self.acquire(py, || taken(self.value.try_read()), |guard| work(guard))?;
-        if !long {
-            return Ok(call(&guard, &mut Watch::none())?);
-        }
-        let (_holder, value) = (Holder::sign_in(self), &*guard);
-        detached(py, |watch| call(value, watch))
-    }
-
-    /// Runs `call`, which takes about `work` multiply-adds, alone.
-    #[inline]
-    pub fn write<R: Send>(
-        &self,
-        py: Python,
-        work: impl FnOnce(&T) -> usize,
-        call: impl FnOnce(&mut T, &mut Watch) -> Result<R> + Send,
-    ) -> Outcome<R> {
-        let (mut guard, long) =
-            self.acquire(py, || taken(self.value.try_write()), |guard| work(guard))?;
-        if !long {
-            return Ok(call(&mut guard, &mut Watch::none())?);
-        }
-        let (_holder, value) = (Holder::sign_in(self), &mut *guard);
-        detached(py, |watch| call(value, watch))
-    }
-
-    /// A guard, and whether the call is long. A short call may pass those who wait, since it is
-    /// over before any of them can run.
-    #[inline]
-    fn acquire<G>(
-        &self,
-        py: Python,
-        attempt: impl Fn() -> Option<G>,
-        work: impl FnOnce(&G) -> usize,
-    ) -> PyResult<(G, bool)> {
-        let Some(guard) = attempt() else {
-            let guard = self.wait(py, &attempt)?;
-            let long = work(&guard) > LONG_WORK;
-            return Ok((guard, long));
-        };
-        if work(&guard) <= LONG_WORK {
-            return Ok((guard, false));
-        }
-        let callers = self.callers();
-        // A reader called from within a read must not wait behind a writer that waits for it.
-        if callers.waiting.is_empty() || callers.holding.iter().any(Caller::is_this_thread) {
-            return Ok((guard, true));
-        }
-        drop((guard, callers));
-        Ok((self.wait(py, &attempt)?, true))
-    }
-
-    /// Takes the lock in turn.
-    #[cold]
-    fn wait<G>(&self, py: Python, attempt: &impl Fn() -> Option<G>) -> PyResult<G> {
-        self.callers().waiting.push_back(Caller::this());
-        let result = loop {
-            match self.try_in_turn(attempt) {
-                Ok(None) => py.detach(|| thread::park_timeout(HEED)),
-                Ok(Some(guard)) => break Ok(guard),
-                Err(error) => break Err(error),
-            }
-            if let Err(error) = py.check_signals() {
-                break Err(error);
-            }
-        };
-        let mut callers = self.callers();
-        if let Some(place) = callers.waiting.iter().rposition(Caller::is_this_thread) {
-            callers.waiting.remove(place);
-        }
-        callers.wake_first();
-        result
-    }
-
-    /// The guard if it can be had now, and an error if it never could.
-    fn try_in_turn<G>(&self, attempt: &impl Fn() -> Option<G>) -> PyResult<Option<G>> {
-        let (mut callers, process) = (self.callers(), std::process::id());
-        callers.waiting.retain(|caller| caller.process == process || caller.is_this_thread());
-        let first = callers.waiting.front().is_some_and(Caller::is_this_thread);
-        if let Some(guard) = first.then(attempt).flatten() {
-            return Ok(Some(guard));
-        }
-        if callers.holding.iter().any(Caller::is_this_thread) {
+    /// Refuses to wait for a caller that cannot go on meanwhile.
+    fn check(&self) -> PyResult<()> {
+        if self.is_this_thread() {
             return Err(PyRuntimeError::new_err(
                 "this thread is already in a call on this learner, as when a signal handler \
                  interrupts one: make this call once that one has returned",
             ));
         }
-        if callers.holding.iter().any(|caller| caller.process != process) {
+        if self.process != std::process::id() {
             return Err(PyRuntimeError::new_err(
                 "this process was forked while another thread was in a call on this learner: \
                  load the learner again, or fork between calls",
             ));
         }
-        Ok(None)
+        Ok(())
     }
 }
 
-impl<T> Lock<T> {
-    fn callers(&self) -> MutexGuard<'_, Callers> {
-        self.callers.lock().unwrap_or_else(PoisonError::into_inner)
+#[derive(Default)]
+struct State {
+    /// `None` during a write in place.
+    learner: Option<Arc<Learner>>,
+    /// Whose turn it is, and who waits for a turn.
+    writer: Option<Caller>,
+    queue: VecDeque<Caller>,
+    /// The writer is waiting for reads to end, and new ones wait for it.
+    draining: bool,
+    blocked: Vec<Caller>,
+    /// The reads that have let the GIL go, and whether each is long.
+    readers: Vec<(Caller, bool)>,
+    tickets: u64,
+}
+
+impl State {
+    fn caller(&mut self) -> Caller {
+        self.tickets += 1;
+        Caller { process: std::process::id(), thread: thread::current(), ticket: self.tickets }
+    }
+
+    fn check_write(&self) -> PyResult<()> {
+        self.writer
+            .iter()
+            .chain(self.readers.iter().map(|reader| &reader.0))
+            .try_for_each(Caller::check)
+    }
+
+    fn long_readers(&self) -> impl Iterator<Item = &Caller> {
+        self.readers.iter().filter(|reader| reader.1).map(|reader| &reader.0)
+    }
+
+    fn wake(&self) {
+        let next = self.writer.as_ref().or(self.queue.front());
+        next.into_iter().chain(&self.blocked).for_each(|caller| caller.thread.unpark());
     }
 }
 
-impl Callers {
-    fn wake_first(&self) {
-        if let Some(first) = self.waiting.front() {
-            first.thread.unpark();
+pub struct Lock(Mutex<State>);
+
+impl Lock {
+    pub fn new(learner: Learner) -> Self {
+        Self(Mutex::new(State { learner: Some(Arc::new(learner)), ..State::default() }))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Refuses a caller that is within another call on the learner, or was forked during one.
+    pub fn check_write(&self) -> PyResult<()> {
+        self.state().check_write()
+    }
+
+    /// The same, for a caller that only reads.
+    pub fn check_read(&self) -> PyResult<()> {
+        self.state().writer.iter().try_for_each(Caller::check)
+    }
+
+    /// Runs `call`, which takes about `work` multiply-adds, on the learner as it stands.
+    #[inline]
+    pub fn read<R: Send>(
+        &self,
+        py: Python,
+        work: impl Fn(&Learner) -> usize,
+        call: impl FnOnce(&Learner, &mut Watch) -> Result<R> + Send,
+    ) -> Outcome<R> {
+        memory::check()?;
+        let mut state = self.state();
+        if state.writer.is_some() {
+            drop(state);
+            state = self.wait_to_read(py)?;
+        }
+        let learner = state.learner.clone().expect("only a writer takes the learner");
+        let work = work(&learner);
+        if work <= INSTANT_WORK {
+            drop(state);
+            return Ok(call(&learner, &mut Watch::none())?);
+        }
+        let _reading = self.sign_in(state, work > BRIEF_WORK);
+        if work > BRIEF_WORK {
+            detached(py, move |watch| call(&learner, watch))
+        } else {
+            Ok(py.detach(move || call(&learner, &mut Watch::none()))?)
         }
     }
-}
 
-/// Keeps this thread among the holders.
-struct Holder<'a, T>(&'a Lock<T>);
+    fn sign_in(&self, mut state: MutexGuard<State>, long: bool) -> Reading<'_> {
+        let caller = state.caller();
+        let reading = Reading(self, caller.ticket);
+        state.readers.push((caller, long));
+        reading
+    }
 
-impl<'a, T> Holder<'a, T> {
-    fn sign_in(lock: &'a Lock<T>) -> Self {
-        lock.callers().holding.push(Caller::this());
-        Self(lock)
+    /// Waits for a write in place, which is brief.
+    #[cold]
+    fn wait_to_read(&self, py: Python) -> PyResult<MutexGuard<'_, State>> {
+        let mut state = self.state();
+        match state.writer.iter().try_for_each(Caller::check) {
+            // A writer that was left behind by a fork before it began has changed nothing.
+            Err(_) if state.draining => return Ok(state),
+            checked => checked?,
+        }
+        if state.learner.is_some() && !state.draining {
+            return Ok(state);
+        }
+        let caller = state.caller();
+        state.blocked.push(caller.clone());
+        while state.learner.is_none() || state.draining {
+            drop(state);
+            py.detach(|| thread::park_timeout(SIGNAL_INTERVAL));
+            state = self.state();
+        }
+        state.blocked.retain(|other| other.ticket != caller.ticket);
+        Ok(state)
+    }
+
+    /// Runs `call`, which takes about `work` multiply-adds. If it fails, nothing has changed.
+    #[inline]
+    pub fn write<R: Send>(
+        &self,
+        py: Python,
+        work: impl Fn(&Learner) -> usize,
+        call: impl FnOnce(&mut Learner, &mut Watch) -> Result<R> + Send,
+    ) -> Outcome<R> {
+        // An instant write may pass those who wait, since it is over before any of them can run.
+        let mut state = self.state();
+        if state.writer.is_none()
+            && state.readers.is_empty()
+            && let Some(learner) = state.learner.as_mut().and_then(Arc::get_mut)
+            && work(learner) <= INSTANT_WORK
+            && !learner.is_untidy()
+        {
+            memory::check()?;
+            return Ok(call(learner, &mut Watch::none())?);
+        }
+        drop(state);
+        let turn = self.turn(py)?;
+        let work = work(&turn.learner());
+        turn.write(py, work, |learner, watch| {
+            let result = call(learner, watch)?;
+            watch.finish().map(|()| result)
+        })
+    }
+
+    /// Waits for the writes and the long reads that came earlier.
+    pub fn turn(&self, py: Python) -> PyResult<Turn<'_>> {
+        self.wait_for_turn(py, |state, me| {
+            state.check_write()?;
+            Ok(state.queue[0].is_this_thread()
+                && state.long_readers().all(|it| it.ticket > me.ticket))
+        })
+    }
+
+    /// A turn that will only be used to begin a read, and so need not wait for other reads.
+    pub fn turn_to_read(&self, py: Python) -> PyResult<Turn<'_>> {
+        self.wait_for_turn(py, |state, _| {
+            state.writer.iter().try_for_each(Caller::check)?;
+            // The writes that wait may be waiting for this very thread.
+            Ok(state.queue[0].is_this_thread() || state.long_readers().next().is_some())
+        })
+    }
+
+    /// A turn, unless it would have to be waited for.
+    pub fn try_turn(&self) -> Option<Turn<'_>> {
+        let mut state = self.state();
+        state.queue.retain(|caller| caller.process == std::process::id());
+        let free = state.writer.is_none()
+            && state.queue.is_empty()
+            && state.long_readers().next().is_none();
+        free.then(|| {
+            state.writer = Some(state.caller());
+            Turn(self)
+        })
+    }
+
+    fn wait_for_turn(
+        &self,
+        py: Python,
+        is_next: impl Fn(&State, &Caller) -> PyResult<bool>,
+    ) -> PyResult<Turn<'_>> {
+        let me = self.state().caller();
+        self.state().queue.push_back(me.clone());
+        let wait = || loop {
+            let mut state = self.state();
+            state.queue.retain(|it| it.process == std::process::id() || it.is_this_thread());
+            if is_next(&state, &me)? && state.writer.is_none() {
+                state.writer = Some(state.caller());
+                return Ok(Turn(self));
+            }
+            drop(state);
+            py.detach(|| thread::park_timeout(SIGNAL_INTERVAL));
+            py.check_signals()?;
+        };
+        let turn = wait();
+        let mut state = self.state();
+        state.queue.retain(|caller| caller.ticket != me.ticket);
+        if turn.is_err() {
+            state.wake();
+        }
+        turn
     }
 }
 
-impl<T> Drop for Holder<'_, T> {
+/// Keeps a thread among the readers.
+pub struct Reading<'a>(&'a Lock, u64);
+
+impl Drop for Reading<'_> {
     fn drop(&mut self) {
-        let mut callers = self.0.callers();
-        if let Some(place) = callers.holding.iter().position(Caller::is_this_thread) {
-            callers.holding.swap_remove(place);
-        }
-        callers.wake_first();
+        let mut state = self.0.state();
+        state.readers.retain(|(caller, _)| caller.ticket != self.1);
+        state.wake();
     }
 }
 
-/// Runs `call` without the GIL. On the main thread, the only one to which Python gives signals, its
-/// watch runs their handlers and stops it if one raises.
-pub fn detached<R: Send>(
-    py: Python,
-    call: impl FnOnce(&mut Watch) -> Result<R> + Send,
-) -> Outcome<R> {
-    let threading = py.import("threading")?;
-    let main = threading.call_method0("main_thread")?.getattr("ident")?;
-    if !main.eq(threading.call_method0("get_ident")?)? {
-        return Ok(py.detach(|| call(&mut Watch::none()))?);
+/// While this lasts, no other caller changes the learner.
+pub struct Turn<'a>(&'a Lock);
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        let mut state = self.0.state();
+        state.writer = None;
+        state.wake();
     }
-    let (mut raised, mut heeded) = (None, Instant::now());
-    let mut go_on = || {
-        if heeded.elapsed() >= HEED {
-            Python::attach(|py| raised = py.check_signals().err());
-            heeded = Instant::now();
+}
+
+/// The learner, out of the readers' reach until this is dropped.
+struct Exclusive<'a>(&'a Lock, Option<Arc<Learner>>);
+
+impl Exclusive<'_> {
+    fn learner(&mut self) -> &mut Learner {
+        self.1.as_mut().and_then(Arc::get_mut).expect("it was taken with no other owner")
+    }
+}
+
+impl Drop for Exclusive<'_> {
+    fn drop(&mut self) {
+        let mut state = self.0.state();
+        state.learner = self.1.take();
+        state.blocked.iter().for_each(|caller| caller.thread.unpark());
+    }
+}
+
+impl<'a> Turn<'a> {
+    pub fn learner(&self) -> Arc<Learner> {
+        self.0.state().learner.clone().expect("only this turn takes the learner")
+    }
+
+    /// Ends the turn, and begins a long read of the learner as the turn leaves it.
+    pub fn into_read(self) -> (Arc<Learner>, Reading<'a>) {
+        (self.learner(), self.0.sign_in(self.0.state(), true))
+    }
+
+    /// Runs `call`, which takes about `work` multiply-adds. If it fails, nothing has changed.
+    pub fn write<R: Send>(
+        &self,
+        py: Python,
+        work: usize,
+        call: impl FnOnce(&mut Learner, &mut Watch) -> Result<R> + Send,
+    ) -> Outcome<R> {
+        memory::check()?;
+        let instant = work <= INSTANT_WORK;
+        let result = match (work <= BRIEF_WORK).then(|| self.exclusive(py, instant)).flatten() {
+            Some(mut own) if instant => call(own.learner(), &mut Watch::none())?,
+            Some(mut own) => {
+                let learner = own.learner();
+                py.detach(|| call(learner, &mut Watch::none()))?
+            }
+            None => self.write_on_a_fork(py, call)?,
+        };
+        while self.learner().is_untidy() {
+            let Some(mut own) = self.exclusive(py, false) else { break };
+            let learner = own.learner();
+            let garbage = py.detach(|| learner.tidy());
+            drop(own);
+            py.detach(|| drop(garbage));
         }
-        raised.is_none()
-    };
-    let result = py.detach(|| call(&mut Watch::new(&mut go_on)));
-    raised.map_or_else(|| Ok(result?), |error| Err(error.into()))
+        Ok(result)
+    }
+
+    fn write_on_a_fork<R: Send>(
+        &self,
+        py: Python,
+        call: impl FnOnce(&mut Learner, &mut Watch) -> Result<R> + Send,
+    ) -> Outcome<R> {
+        let old = self.learner();
+        let (fork, result) = detached(py, |watch| {
+            let mut fork = old.fork()?;
+            call(&mut fork, watch).map(|result| (fork, result))
+        })?;
+        self.0.state().learner = Some(Arc::new(fork));
+        // Freeing a large model takes time, which is not to fall to a request that still reads it.
+        py.detach(move || {
+            let start = Instant::now();
+            while Arc::strong_count(&old) > 1 && start.elapsed() < PATIENCE {
+                thread::sleep(POLL);
+            }
+        });
+        Ok(result)
+    }
+
+    /// The learner to itself, unless reads keep it for long. Those that wait for an earlier write go
+    /// first, unless this one will be over before they can run.
+    fn exclusive(&self, py: Python, instant: bool) -> Option<Exclusive<'a>> {
+        let mut start = None;
+        loop {
+            let mut state = self.0.state();
+            state.draining |= state.blocked.iter().all(|it| it.process != std::process::id());
+            let alone = state.learner.as_ref().is_some_and(|it| Arc::strong_count(it) == 1);
+            if alone && (state.draining || instant) {
+                state.draining = false;
+                return Some(Exclusive(self.0, state.learner.take()));
+            }
+            if state.long_readers().next().is_some()
+                || start.get_or_insert_with(Instant::now).elapsed() > PATIENCE
+            {
+                state.draining = false;
+                state.wake();
+                return None;
+            }
+            drop(state);
+            py.detach(|| thread::park_timeout(POLL));
+        }
+    }
 }

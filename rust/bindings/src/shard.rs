@@ -3,34 +3,30 @@
 
 use std::sync::Arc;
 
-use pyo3::call::PyCallArgs;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyIterator};
-use shortlist_core::shard::{self, Crew, Loaded, Orders};
-use shortlist_core::{Cause, Error, Learner, Result};
+use shortlist_core::learner::LONG_WORK;
+use shortlist_core::shard::driver::{self, Commands, Loaded};
+use shortlist_core::shard::{self, Shards};
+use shortlist_core::{Learner, Result};
 
 use crate::convert::scalars::count;
-use crate::errors::Outcome;
+use crate::errors::{Failure, Outcome};
 use crate::learner::LearnerBase;
-use crate::lock::LONG;
+use crate::signals::{call_back, in_python};
 use crate::state::State;
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add_class::<Driving>()?;
+    module.add_class::<DriverCore>()?;
     module.add_class::<Shard>()
 }
 
-/// Runs Python from within the core, which hands back whatever it raises.
-fn in_python<R>(work: impl FnOnce(Python) -> PyResult<R>) -> Result<R> {
-    Python::attach(work).map_err(|error| Error::Transport(Cause(Arc::new(error))))
-}
-
-fn tell(callback: &Py<PyAny>, arguments: impl for<'py> PyCallArgs<'py>) -> Result<()> {
-    in_python(|py| callback.call1(py, arguments).and_then(|_| py.check_signals()))
-}
-
 fn copied(bytes: &Bound<PyAny>) -> PyResult<Vec<u8>> {
-    Ok(bytes.cast::<PyBytes>()?.as_bytes().to_vec())
+    let bytes = bytes.cast::<PyBytes>()?.as_bytes();
+    let mut copy =
+        shortlist_core::vec_with_room(bytes.len(), "a message").map_err(Failure::from)?;
+    copy.extend_from_slice(bytes);
+    Ok(copy)
 }
 
 fn pull(pieces: &Py<PyIterator>) -> impl Iterator<Item = Result<Vec<u8>>> {
@@ -38,25 +34,25 @@ fn pull(pieces: &Py<PyIterator>) -> impl Iterator<Item = Result<Vec<u8>>> {
     std::iter::from_fn(move || in_python(next).transpose())
 }
 
-fn crew(shards: usize, ask: Py<PyAny>) -> Result<Crew> {
-    let ask = move |question: &[u8]| {
+fn reach(shards: usize, ask: Py<PyAny>) -> Result<Shards> {
+    let ask = move |query: &[u8]| {
         in_python(|py| {
-            ask.bind(py).call1((question,))?.try_iter()?.map(|answer| copied(&answer?)).collect()
+            ask.bind(py).call1((query,))?.try_iter()?.map(|answer| copied(&answer?)).collect()
         })
     };
-    Crew::new(shards, Arc::new(ask))
+    Shards::new(shards, Arc::new(ask))
 }
 
 #[pyclass(frozen, module = "shortlist._core")]
-struct Driving;
+struct DriverCore;
 
 #[pymethods]
-impl Driving {
+impl DriverCore {
     /// The argument `shards` as a number, if it is one that a driver can have.
     #[staticmethod]
     fn check_shards(shards: &Bound<PyAny>) -> Outcome<usize> {
         let shards = count("shards", shards)?;
-        Crew::check(shards)?;
+        Shards::check(shards)?;
         Ok(shards)
     }
 
@@ -70,26 +66,26 @@ impl Driving {
         token: u64,
         take: Py<PyAny>,
     ) -> Outcome<State> {
-        let crew = crew(shards, ask)?;
-        let mut take = |shard: usize, piece: &[u8]| tell(&take, (shard, piece));
-        long(learner, |learner| learner.split(crew, token, &mut take)).map(State::new)
+        let shards = reach(shards, ask)?;
+        let mut take = |shard: usize, piece: &[u8]| call_back(&take, (shard, piece));
+        long(learner, |learner| driver::split(learner, shards, token, &mut take)).map(State::new)
     }
 
     #[staticmethod]
     fn gather(driver: &Bound<LearnerBase>, token: u64, pieces: &Bound<PyAny>) -> Outcome<State> {
         let pieces = pieces.try_iter()?.unbind();
-        long(driver, |driver| driver.gather(token, &mut pull(&pieces))).map(State::new)
+        long(driver, |it| driver::gather(it, token, &mut pull(&pieces))).map(State::new)
     }
 
     #[staticmethod]
     fn save(driver: &Bound<LearnerBase>, token: u64, write: Bound<PyAny>) -> Outcome<()> {
         let write = write.unbind();
-        long(driver, |driver| driver.save_driver(token, &mut |piece| tell(&write, (piece,))))
+        long(driver, |it| driver::save(it, token, &mut |piece| call_back(&write, (piece,))))
     }
 
     #[staticmethod]
     fn saved_shards(data: &[u8]) -> Outcome<usize> {
-        Ok(Learner::saved_shards(data)?)
+        Ok(driver::saved_shards(data)?)
     }
 
     /// A driver, its parts' token, and for each shard the parts that hold its labels.
@@ -100,31 +96,27 @@ impl Driving {
         shards: usize,
         ask: Py<PyAny>,
     ) -> Outcome<(State, u64, Vec<Vec<usize>>)> {
-        let crew = crew(shards, ask)?;
-        let Loaded { driver, token, sources } = py.detach(|| Learner::load_driver(data, crew))?;
+        let shards = reach(shards, ask)?;
+        let Loaded { driver, token, sources } = py.detach(|| driver::load(data, shards))?;
         Ok((State::new(driver), token, sources))
     }
 
     #[staticmethod]
     fn plans(driver: &Bound<LearnerBase>, token: u64) -> Outcome<Vec<Vec<u8>>> {
-        long(driver, |driver| driver.plans(token))
+        long(driver, |it| driver::plans(it, token))
     }
 
     /// The number, bytes and shards of the batch that is waiting, if one is.
     #[staticmethod]
     #[allow(clippy::type_complexity)]
-    fn orders(driver: &Bound<LearnerBase>) -> Outcome<Option<(u64, Vec<u8>, Vec<usize>)>> {
-        let orders = driver.get().lock.read(driver.py(), |_| 0, |driver, _| driver.orders())?;
-        Ok(orders.map(|Orders { number, bytes, shards }| (number, bytes, shards)))
+    fn commands(driver: &Bound<LearnerBase>) -> Outcome<Option<(u64, Vec<u8>, Vec<usize>)>> {
+        let commands = driver.get().lock.read(driver.py(), |_| 0, |it, _| driver::commands(it))?;
+        Ok(commands.map(|Commands { number, bytes, shards }| (number, bytes, shards)))
     }
 
     #[staticmethod]
     fn delivered(driver: &Bound<LearnerBase>) -> Outcome<()> {
-        let clear = |driver: &mut Learner, _: &mut shortlist_core::Watch| {
-            driver.delivered();
-            Ok(())
-        };
-        driver.get().lock.write(driver.py(), |_| 0, clear)
+        driver.get().lock.write(driver.py(), |_| 0, |it, _| driver::delivered(it))
     }
 }
 
@@ -132,7 +124,7 @@ fn long<R: Send>(
     learner: &Bound<LearnerBase>,
     call: impl FnOnce(&Learner) -> Result<R> + Send,
 ) -> Outcome<R> {
-    learner.get().lock.read(learner.py(), |_| LONG, |learner, _| call(learner))
+    learner.get().lock.read(learner.py(), |_| LONG_WORK, |learner, _| call(learner))
 }
 
 #[pyclass(module = "shortlist._core")]
@@ -146,17 +138,17 @@ impl Shard {
         Ok(Self(py.detach(|| shard::Shard::new(plan, &mut pull(&pieces)))?))
     }
 
-    fn obey(&mut self, py: Python, orders: &[u8]) -> Outcome<()> {
-        Ok(py.detach(|| self.0.obey(orders))?)
+    fn apply(&mut self, py: Python, commands: &[u8]) -> Outcome<()> {
+        Ok(py.detach(|| self.0.apply(commands))?)
     }
 
-    fn answer(&self, py: Python, question: &[u8]) -> Outcome<Vec<u8>> {
-        Ok(py.detach(|| self.0.answer(question))?)
+    fn answer(&self, py: Python, query: &[u8]) -> Outcome<Vec<u8>> {
+        Ok(py.detach(|| self.0.answer(query))?)
     }
 
     fn write_part(&self, plan: &[u8], take: Bound<PyAny>) -> Outcome<()> {
         let (py, take) = (take.py(), take.unbind());
-        Ok(py.detach(|| self.0.write_part(plan, &mut |piece| tell(&take, (piece,))))?)
+        Ok(py.detach(|| self.0.write_part(plan, &mut |piece| call_back(&take, (piece,))))?)
     }
 
     #[getter]

@@ -5,20 +5,17 @@ use std::time::Instant;
 use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use shortlist_core::learner::LONG_WORK;
 use shortlist_core::simulation::{
-    Baselines, CALIBRATION_BINS, Conditions, Judge, Replay, Stream, Tally,
+    Baselines, CALIBRATION_BINS, Conditions, Replay, Scorer, Stream, Tally,
 };
 
 use crate::convert::options::Given;
-use crate::convert::rows::Held;
+use crate::convert::rows::Borrowed;
 use crate::convert::scalars::{count, natural, word};
 use crate::errors::Outcome;
 use crate::learner::LearnerBase;
-use crate::lock::{LONG, detached};
-
-/// The multiply-adds, a few hundredths of a second's worth, after which the learner is let go, so
-/// that other threads, signal handlers and `progress` can call it.
-const STRETCH: usize = 100_000_000;
+use crate::signals::detached;
 
 /// Replays a stream to a learner, and returns its sums by window, by label and by estimate.
 ///
@@ -35,9 +32,9 @@ pub fn replay<'py>(
 ) -> Outcome<Bound<'py, PyDict>> {
     let started = Instant::now();
     let (py, lock, given) = (learner.py(), &learner.get().lock, Given(options));
-    let (rows, relevance) = (learner.get().rows.matrix(X)?, Held::by_label("Y", Y, learner)?);
-    let chances =
-        given.optional("probabilities", |name, value| Ok(Held::by_label(name, value, learner)?))?;
+    let (rows, relevance) = (learner.get().rows.matrix(X)?, Borrowed::by_label("Y", Y, learner)?);
+    let chances = given
+        .optional("probabilities", |name, value| Ok(Borrowed::by_label(name, value, learner)?))?;
     let order = given.optional("order", |_, order| {
         Ok(order
             .extract::<PyReadonlyArray1<i64>>()
@@ -48,7 +45,7 @@ pub fn replay<'py>(
     let stream = Stream {
         rows: rows.matrix()?,
         relevance: relevance.matrix()?,
-        probabilities: chances.as_ref().map(Held::matrix).transpose()?,
+        probabilities: chances.as_ref().map(Borrowed::matrix).transpose()?,
         order: order.as_deref(),
     };
     let conditions = Conditions {
@@ -59,32 +56,39 @@ pub fn replay<'py>(
     };
     let with_baselines = given.get("baselines", |_, value| Ok(value.is_truthy()?))?;
     let windows = given.get("windows", count)?;
-    let mut replay =
-        lock.read(py, |_| LONG, |learner, _| Replay::new(learner, stream, conditions, windows))?;
+    let mut replay = lock.read(
+        py,
+        |_| LONG_WORK,
+        |learner, _| Replay::new(learner, stream, conditions, windows),
+    )?;
     while !replay.is_done() {
-        lock.write(py, |_| LONG, |learner, watch| replay.run(learner, STRETCH, watch))?;
+        // Between stretches, other threads, signal handlers and `progress` can call the learner.
+        let turn = lock.turn(py)?;
+        let work = replay.work(&turn.learner());
+        turn.write(py, work, |learner, watch| replay.run(learner, work, watch))?;
+        drop(turn);
         py.check_signals()?;
         if let Some(progress) = progress {
-            progress.call1((replay.judge.rounds(),))?;
+            progress.call1((replay.scorer.rounds(),))?;
         }
     }
     let (seconds, others) = (started.elapsed().as_secs_f64(), PyDict::new(py));
     if with_baselines {
         let Baselines { random, best_fixed } =
-            detached(py, |watch| Baselines::beside(&replay.judge, conditions.seed, watch))?;
+            detached(py, |watch| Baselines::beside(&replay.scorer, conditions.seed, watch))?;
         others.set_item("random", sums(py, random)?)?;
         others.set_item("best_fixed", sums(py, best_fixed)?)?;
     }
-    let sums = sums(py, replay.judge)?;
+    let sums = sums(py, replay.scorer)?;
     sums.set_item("seconds", seconds)?;
     sums.set_item("baselines", others)?;
     Ok(sums)
 }
 
-fn sums<'py>(py: Python<'py>, judge: Judge) -> PyResult<Bound<'py, PyDict>> {
+fn sums<'py>(py: Python<'py>, scorer: Scorer) -> PyResult<Bound<'py, PyDict>> {
     let sums = PyDict::new(py);
     let by_window = |name: &str, field: fn(&Tally) -> f64| {
-        sums.set_item(name, judge.tallies.iter().map(field).collect::<Vec<_>>().into_pyarray(py))
+        sums.set_item(name, scorer.tallies.iter().map(field).collect::<Vec<_>>().into_pyarray(py))
     };
     by_window("rounds", |tally| tally.rounds)?;
     by_window("shown", |tally| tally.shown)?;
@@ -92,9 +96,9 @@ fn sums<'py>(py: Python<'py>, judge: Judge) -> PyResult<Bound<'py, PyDict>> {
     by_window("relevant", |tally| tally.relevant)?;
     by_window("loss", |tally| tally.loss)?;
     by_window("regret", |tally| tally.regret)?;
-    let calibration = judge.calibration.as_flattened().to_vec().into_pyarray(py);
+    let calibration = scorer.calibration.as_flattened().to_vec().into_pyarray(py);
     sums.set_item("calibration", calibration.reshape([CALIBRATION_BINS, 3])?)?;
-    sums.set_item("shows", judge.shows.into_pyarray(py))?;
-    sums.set_item("clicks", judge.clicks.into_pyarray(py))?;
+    sums.set_item("shows", scorer.shows.into_pyarray(py))?;
+    sums.set_item("clicks", scorer.clicks.into_pyarray(py))?;
     Ok(sums)
 }

@@ -10,8 +10,8 @@ use shortlist_core::rule::Link;
 use shortlist_core::slate::{Pick, Ragged};
 use shortlist_core::{Id, vec_with_room};
 
-use crate::convert::{check_room, frozen_array, ids};
 use crate::errors::{Outcome, shown};
+use crate::results::{self, check_room, frozen_array};
 
 /// A pick as it is pickled: id, position, margin, width and score.
 type Fields<'py> = (Bound<'py, PyAny>, u32, f64, f64, f64);
@@ -19,13 +19,17 @@ type Fields<'py> = (Bound<'py, PyAny>, u32, f64, f64, f64);
 fn to_fields<'py>(py: Python<'py>, picks: &[Pick]) -> Vec<Fields<'py>> {
     picks
         .iter()
-        .map(|p| (ids::to_python(py, &p.id), p.position, p.margin, p.width, p.score))
+        .map(|p| (results::to_python(py, &p.id), p.position, p.margin, p.width, p.score))
         .collect()
 }
 
 fn from_fields(fields: Vec<Fields>) -> Outcome<Vec<Pick>> {
     let pick = |(id, position, margin, width, score): Fields| {
-        Ok(Pick { id: ids::id("a slate", &id)?, position, margin, width, score })
+        let id = id
+            .extract()
+            .map(Id::Int)
+            .or_else(|_| id.extract::<&str>().map(|it| Id::Str(it.into())))?;
+        Ok(Pick { id, position, margin, width, score })
     };
     fields.into_iter().map(pick).collect()
 }
@@ -62,7 +66,7 @@ impl Slate {
     /// The ids, as a new list.
     #[getter]
     fn labels<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        ids::to_list(py, self.ids())
+        results::to_list(py, self.ids())
     }
 
     /// Each label's chance of a click, with no bonus.
@@ -168,7 +172,7 @@ impl Slates {
         self.check_room()?;
         self.picks
             .lists()
-            .map(|picks| ids::to_list(py, picks.iter().map(|pick| &pick.id)))
+            .map(|picks| results::to_list(py, picks.iter().map(|pick| &pick.id)))
             .collect()
     }
 

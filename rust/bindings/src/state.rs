@@ -1,15 +1,15 @@
-//! The ways in which a learner comes to be.
+//! Learner constructors.
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use shortlist_core::Learner;
-use shortlist_core::options::Options;
+use shortlist_core::learner::options::Options;
 
 use crate::convert::ids;
 use crate::convert::options::{Given, features};
 use crate::errors::Outcome;
-use crate::lock::detached;
+use crate::signals::detached;
 
 /// A learner on its way into the Python object that is to own it.
 #[pyclass(module = "shortlist._core")]
@@ -26,7 +26,7 @@ impl State {
 
     fn build(labels: &Bound<PyAny>, columns: &Bound<PyAny>, options: Options) -> Outcome<Self> {
         let (py, columns, labels) = (labels.py(), features(columns)?, ids::catalogue(labels)?);
-        detached(py, |watch| Learner::build(labels, columns, options, watch)).map(Self::new)
+        detached(py, |watch| Learner::new(labels, columns, options, watch)).map(Self::new)
     }
 }
 

@@ -11,6 +11,7 @@ use crate::convert::options::{Given, reals};
 use crate::convert::scalars::{count, real, word};
 use crate::convert::{each_item, ids};
 use crate::errors::{Outcome, wrong_type};
+use crate::results;
 
 type Margins<'py> = PyReadonlyArray1<'py, f64>;
 type Values<'py> = Outcome<Bound<'py, PyArray1<f64>>>;
@@ -65,7 +66,10 @@ impl Theory {
     fn best_slate<'py>(arguments: &Bound<'py, PyDict>) -> Outcome<Bound<'py, PyList>> {
         let given = Given(arguments);
         let (labels, p) = given.get("p", by_label)?;
-        Ok(ids::to_list(arguments.py(), Chances::new(&labels, &p)?.best_slate(&given.length()?))?)
+        Ok(results::to_list(
+            arguments.py(),
+            Chances::new(&labels, &p)?.best_slate(&given.length()?),
+        )?)
     }
 
     #[staticmethod]

@@ -2,10 +2,11 @@
 
 use divan::Bencher;
 use divan::counter::ItemsCount;
+use shortlist_core::base::simd::Level;
 use shortlist_core::input::{Features, Row};
-use shortlist_core::learner::{Outcome, Quantity, Request};
-use shortlist_core::options::{Covariance, Options, Scaling};
-use shortlist_core::simd::Level;
+use shortlist_core::learner::options::{Covariance, Options, Scaling};
+use shortlist_core::learner::{Outcome, Quantity};
+use shortlist_core::policy::Request;
 use shortlist_core::slate::Length;
 use shortlist_core::{Id, Learner, Watch};
 
@@ -33,7 +34,8 @@ fn trained(labels: usize, features: usize, level: Level) -> Learner {
         ..Options::new(Length::Fixed(1))
     };
     let ids = (0..labels as i64).map(Id::Int).collect();
-    let mut learner = Learner::new(ids, Features::Count(features), options).unwrap();
+    let mut learner =
+        Learner::new(ids, Features::Count(features), options, &mut Watch::none()).unwrap();
     learner.set_level(level);
     for i in 0..4 * labels {
         update(&mut learner, &row(features, i), i % labels, f64::from(i % 7 == 0));
@@ -45,7 +47,7 @@ fn trained(labels: usize, features: usize, level: Level) -> Learner {
 #[divan::bench(consts = [16, 32, 64, 104], args = Level::available())]
 fn widths<const D: usize>(bencher: Bencher, level: Level) {
     let (learner, row) = (trained(16, D, level), row(D, 0));
-    bencher.bench_local(|| learner.evaluate_row(&row, Quantity::Width, &mut Watch::none()));
+    bencher.bench_local(|| learner.values_for_row(&row, Quantity::Width, &mut Watch::none()));
 }
 
 /// One label's step.

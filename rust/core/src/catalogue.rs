@@ -1,64 +1,37 @@
 //! Labels' ids, the reusable slots that stand for them, and label order.
-
-use std::fmt;
-use std::sync::Arc;
+//!
+//! A label is known in four ways:
+//!
+//! | name | is | changes |
+//! |---|---|---|
+//! | id | what the user calls it | never |
+//! | slot | its place in the catalogue's tables | never, but goes to a later label once it is removed |
+//! | position | its place in label order, as in results and files | when an earlier label is removed |
+//! | store index | its place in the model's store, which only a shown label has | when the store is compacted |
 
 use hashbrown::HashTable;
 
-use crate::error::{out_of_memory, reserve};
-use crate::{Error, Result, Watch, ensure, hash, quoted};
+use crate::base::{Error, Id, Result, Watch, copy_of, ensure, out_of_memory, reserve};
 
 pub const MAX_LABELS: usize = 10_000_000;
 
-/// What the user calls a label.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Id {
-    Int(i64),
-    Str(Arc<str>),
-}
-
-impl Id {
-    fn key(&self) -> u64 {
-        match self {
-            Self::Int(number) => hash::mix(*number as u64),
-            Self::Str(text) => xxhash_rust::xxh3::xxh3_64(text.as_bytes()),
-        }
-    }
-
-    fn kind(&self) -> &'static str {
-        match self {
-            Self::Int(_) => "int",
-            Self::Str(_) => "str",
-        }
-    }
-}
-
-impl fmt::Display for Id {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Int(number) => number.fmt(f),
-            Self::Str(text) => quoted(text).fmt(f),
-        }
-    }
-}
-
-/// A label's place in the catalogue's tables. A removed label's slot goes to a later one.
 pub(crate) type Slot = u32;
 
 /// All that a search needs to know of who a label is.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Tag {
+pub(crate) struct LabelKey {
     pub slot: Slot,
     /// Ascends in label order and, unlike a position, is not moved by a removal.
-    pub stamp: u64,
+    pub serial: u64,
     /// A stable hash of the id, from which the label's random draws are made.
-    pub key: u64,
+    pub hash: u64,
 }
 
+#[derive(Clone)]
 struct Entry {
     id: Id,
-    key: u64,
-    stamp: u64,
+    hash: u64,
+    serial: u64,
     position: u32,
 }
 
@@ -71,7 +44,7 @@ pub(crate) struct Catalogue {
     free: Vec<Slot>,
     /// Every slot in use, but those whose id is their own number.
     slots: HashTable<Slot>,
-    next_stamp: u64,
+    next_serial: u64,
 }
 
 impl Catalogue {
@@ -87,6 +60,23 @@ impl Catalogue {
             catalogue.append(part);
         }
         Ok(catalogue)
+    }
+
+    pub fn try_clone(&self) -> Result<Self> {
+        let mut slots = HashTable::new();
+        let hash = |&slot: &Slot| self.entries[slot as usize].hash;
+        let full = |_| out_of_memory::<Slot>(self.len(), "labels");
+        slots.try_reserve(self.slots.len(), hash).map_err(full)?;
+        for slot in &self.slots {
+            slots.insert_unique(hash(slot), *slot, hash);
+        }
+        Ok(Self {
+            entries: copy_of(&self.entries, "labels")?,
+            order: copy_of(&self.order, "labels")?,
+            free: copy_of(&self.free, "labels")?,
+            slots,
+            next_serial: self.next_serial,
+        })
     }
 
     pub fn len(&self) -> usize {
@@ -106,9 +96,9 @@ impl Catalogue {
         self.entries[slot as usize].position
     }
 
-    pub fn tag(&self, slot: Slot) -> Tag {
+    pub fn key(&self, slot: Slot) -> LabelKey {
         let entry = &self.entries[slot as usize];
-        Tag { slot, stamp: entry.stamp, key: entry.key }
+        LabelKey { slot, serial: entry.serial, hash: entry.hash }
     }
 
     #[inline]
@@ -124,7 +114,7 @@ impl Catalogue {
         if self.slots.is_empty() {
             return None;
         }
-        self.slots.find(id.key(), |&slot| self.id(slot) == id).copied()
+        self.slots.find(id.stable_hash(), |&slot| self.id(slot) == id).copied()
     }
 
     /// The error for an id that [`find`](Self::find) did not find.
@@ -144,8 +134,8 @@ impl Catalogue {
         self.make_room(ids.len(), leaving)?;
         let model = if staying > 0 { Some(self.id(self.order[0])) } else { ids.first() };
         let mut seen = HashTable::new();
-        let key_at = |&i: &u32| ids[i as usize].key();
-        seen.try_reserve(ids.len(), key_at).map_err(|_| out_of_memory::<u32>(total, "labels"))?;
+        let hash_at = |&i: &u32| ids[i as usize].stable_hash();
+        seen.try_reserve(ids.len(), hash_at).map_err(|_| out_of_memory::<u32>(total, "labels"))?;
         for (i, id) in ids.iter().enumerate() {
             if let Some(model) = model.filter(|model| model.kind() != id.kind()) {
                 return Err(Error::Type(format!(
@@ -153,9 +143,9 @@ impl Catalogue {
                 )));
             }
             ensure!(self.find(id).is_none(), "the label {id} is already in the catalogue");
-            let repeated = seen.find(id.key(), |&i| ids[i as usize] == *id).is_some();
+            let repeated = seen.find(id.stable_hash(), |&i| ids[i as usize] == *id).is_some();
             ensure!(!repeated, "the label {id} is repeated: ids must be distinct");
-            seen.insert_unique(id.key(), i as u32, key_at);
+            seen.insert_unique(id.stable_hash(), i as u32, hash_at);
         }
         Ok(())
     }
@@ -165,17 +155,18 @@ impl Catalogue {
         ensure!(total <= MAX_LABELS, "{total} labels are more than the limit of 10 million");
         reserve(&mut self.entries, coming.saturating_sub(self.free.len() + leaving), "labels")?;
         reserve(&mut self.order, coming, "labels")?;
+        reserve(&mut self.free, leaving, "labels")?;
         self.slots
-            .try_reserve(coming, |&slot| self.entries[slot as usize].key)
+            .try_reserve(coming, |&slot| self.entries[slot as usize].hash)
             .map_err(|_| out_of_memory::<u32>(total, "labels"))
     }
 
     /// Appends labels that [`prepare`](Self::prepare) has passed.
     pub fn append(&mut self, ids: Vec<Id>) {
         for id in ids {
-            let key = id.key();
-            let entry = Entry { id, key, stamp: self.next_stamp, position: self.len() as u32 };
-            self.next_stamp += 1;
+            let hash = id.stable_hash();
+            let entry = Entry { id, hash, serial: self.next_serial, position: self.len() as u32 };
+            self.next_serial += 1;
             let slot = self.free.pop().unwrap_or(self.entries.len() as Slot);
             match self.entries.get_mut(slot as usize) {
                 Some(reused) => *reused = entry,
@@ -183,17 +174,17 @@ impl Catalogue {
             }
             self.order.push(slot);
             if *self.id(slot) != Id::Int(slot.into()) {
-                self.slots.insert_unique(key, slot, |&slot| self.entries[slot as usize].key);
+                self.slots.insert_unique(hash, slot, |&slot| self.entries[slot as usize].hash);
             }
         }
     }
 
-    /// Removes distinct slots that are in use.
+    /// Removes distinct slots that are in use, which [`prepare`](Self::prepare) was told of.
     pub fn remove(&mut self, slots: &[Slot]) {
         let mut first = self.len();
         for &slot in slots {
             let entry = &mut self.entries[slot as usize];
-            if let Ok(found) = self.slots.find_entry(entry.key, |&other| other == slot) {
+            if let Ok(found) = self.slots.find_entry(entry.hash, |&other| other == slot) {
                 found.remove();
             }
             first = first.min(entry.position as usize);
@@ -212,8 +203,9 @@ impl Catalogue {
         self.order.truncate(kept);
     }
 
-    pub fn holds(&self, slot: Slot) -> bool {
-        self.position(slot) != FREE
+    /// Whether the label that had this slot and serial is still there.
+    pub fn holds(&self, slot: Slot, serial: u64) -> bool {
+        self.position(slot) != FREE && self.entries[slot as usize].serial == serial
     }
 
     pub fn nbytes(&self) -> usize {

@@ -1,32 +1,36 @@
 //! Online slate selection from partial feedback.
 //!
-//! A row flows one way: [`input`] → `scaling` → `search` over the `store` → [`slate`].
-//! [`Learner`] joins these parts, and [`rule`] says how wide a label's doubt is and how far
-//! feedback moves it.
+//! Each module imports only from those on the lines above it. `docs/architecture.md` follows a row
+//! through them, and has the glossary.
+//!
+//! | module | job |
+//! |---|---|
+//! | [`base`] | errors, memory, interruption, SIMD, hashing, ids, the byte codec |
+//! | [`input`], `scaling`, `catalogue`, [`rule`], [`slate`] | rows; scaled rows; ids to slots; widths and steps; losses and lengths |
+//! | `linalg` | the triangular factor and its narrow copies |
+//! | `model` | what has been learned, and the pruned search of it |
+//! | [`policy`] | from scores to a slate |
+//! | [`learner`] | joins these, with the warm-up |
+//! | [`mod@format`] | a learner's logical state as bytes |
+//! | [`shard`], [`ledger`], [`simulation`], [`theory`] | each uses the learner from outside |
 
+pub mod base;
 mod catalogue;
-mod error;
 pub mod format;
-pub mod hash;
 pub mod input;
 pub mod learner;
 pub mod ledger;
+mod linalg;
 mod model;
-pub mod options;
-mod roster;
+pub mod policy;
 pub mod rule;
 mod scaling;
-mod search;
 pub mod shard;
-pub mod simd;
 pub mod simulation;
 pub mod slate;
-mod store;
 pub mod theory;
-mod watch;
 
-pub use catalogue::{Id, MAX_LABELS};
-pub use error::{Cause, Error, Result, quoted, vec_with_room};
+pub use base::{Cause, Error, Id, Result, Watch, hash, quoted, vec_with_room};
+pub use catalogue::MAX_LABELS;
 pub use learner::Learner;
-pub use search::Effort;
-pub use watch::Watch;
+pub use model::Effort;

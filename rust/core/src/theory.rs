@@ -4,11 +4,11 @@
 use std::collections::HashMap;
 use std::mem::discriminant;
 
-use crate::input::MAX_VALUE;
-use crate::options::not_negative;
+use crate::base::MAX_VALUE;
+use crate::base::not_negative;
+use crate::base::{Error, Id, Result, ensure};
 use crate::rule::{Link, PaperRule, Projection, log_volume};
 use crate::slate::Length;
-use crate::{Error, Id, Result, ensure};
 
 /// A function of the link, such as [`Link::probability`], at a margin that may be any number.
 pub fn at_margin(function: fn(Link, f64) -> f64, link: Link, margin: f64) -> Result<f64> {

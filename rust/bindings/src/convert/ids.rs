@@ -1,19 +1,36 @@
 //! Labels' ids, alone and in collections.
 
 use numpy::{PyArray1, PyArrayMethods, PyUntypedArrayMethods};
-use pyo3::exceptions::PyOverflowError;
+use pyo3::exceptions::{PyMemoryError, PyOverflowError};
 use pyo3::prelude::*;
 use pyo3::types::{PyInt, PyList, PyString};
+use shortlist_core::base::{MAX_TEXT_BYTES, memory};
 use shortlist_core::learner::PerRow;
 use shortlist_core::{Id, MAX_LABELS, ensure, vec_with_room};
 
 use super::scalars::{count, is_bool, optional};
-use super::{check_room, each_item, each_row, is_set, items, push, within_rows};
+use super::{each_item, each_row, is_set, items, push, within_rows};
 use crate::errors::{Outcome, wrong_type, wrong_value};
 use crate::slate::Slate;
 
 const LIST_OF_IDS: &str = "it must be a list of ids";
 const IDS_PER_ROW: &str = "it must be a list of ids, or one such list for each row";
+
+/// An id or a token, with memory to copy it.
+#[inline]
+pub fn short_text<'a>(what: impl Fn() -> String, text: &'a Bound<PyString>) -> Outcome<&'a str> {
+    let too_long = || wrong_value(&what(), text, "it is longer than the limit of 1 MiB");
+    if text.len()? > MAX_TEXT_BYTES {
+        return Err(too_long());
+    }
+    memory::check()?;
+    match text.to_str() {
+        Ok(text) if text.len() <= MAX_TEXT_BYTES => Ok(text),
+        Ok(_) => Err(too_long()),
+        Err(error) if error.is_instance_of::<PyMemoryError>(text.py()) => Err(error.into()),
+        Err(_) => Err(wrong_value(&what(), text, "it must be valid Unicode")),
+    }
+}
 
 /// One of the ids in the argument `name`.
 #[inline]
@@ -21,10 +38,7 @@ pub fn id(name: &str, value: &Bound<PyAny>) -> Outcome<Id> {
     let what = || format!("an id in {name}");
     if !value.is_exact_instance_of::<PyInt>() {
         if let Ok(text) = value.cast::<PyString>() {
-            let text = text
-                .to_str()
-                .map_err(|_| wrong_value(&what(), value, "it must be valid Unicode"))?;
-            return Ok(Id::Str(text.into()));
+            return Ok(Id::Str(short_text(what, text)?.into()));
         }
         if is_bool(value) {
             let cure = if name == "clicked" {
@@ -118,19 +132,4 @@ fn peek<'py>(name: &str, value: &Bound<'py, PyAny>) -> Outcome<(Bound<'py, PyAny
         return Ok((value.clone(), nested));
     }
     Ok((value.py().import("itertools")?.call_method1("chain", ((first,), rest))?, nested))
-}
-
-pub fn to_python<'py>(py: Python<'py>, id: &Id) -> Bound<'py, PyAny> {
-    match id {
-        Id::Int(number) => PyInt::new(py, *number).into_any(),
-        Id::Str(text) => PyString::new(py, text).into_any(),
-    }
-}
-
-pub fn to_list<'a, 'py>(
-    py: Python<'py>,
-    ids: impl ExactSizeIterator<Item = &'a Id>,
-) -> PyResult<Bound<'py, PyList>> {
-    check_room(ids.len())?;
-    PyList::new(py, ids.map(|id| to_python(py, id)))
 }

@@ -3,22 +3,26 @@
 pub mod feedback;
 pub mod ids;
 pub mod options;
+pub mod request;
 pub mod rows;
 pub mod scalars;
 
 use std::time::{Duration, Instant};
 
-use numpy::{Element, IntoPyArray, PyArray1, PyArrayMethods};
+use numpy::PyUntypedArray;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{
     PyByteArray, PyBytes, PyFrozenSet, PyIterator, PyList, PyMapping, PySet, PyString, PyTuple,
 };
-use shortlist_core::{Error, MAX_LABELS, ensure, vec_with_room};
+use shortlist_core::base::memory;
+use shortlist_core::{Error, MAX_LABELS, ensure};
 
 use crate::errors::{Outcome, wrong_type};
+use crate::results::check_room;
 
-const MANY_ITEMS: usize = 1 << 16;
+/// A larger array becomes Python values a piece at a time, so that other threads can run between.
+const ARRAY_PIECE: usize = 1 << 14;
 
 /// Whether it is a set, whose order may differ from one process to the next.
 #[inline]
@@ -26,23 +30,9 @@ pub fn is_set(value: &Bound<PyAny>) -> bool {
     value.is_instance_of::<PySet>() || value.is_instance_of::<PyFrozenSet>()
 }
 
-/// Refuses an argument or result of so many items that there is no room to work on them.
-///
-/// Its working copies are made by collections that abort if they cannot grow, so about as much as
-/// they will take is asked for first, and given back untouched.
-#[inline]
-pub fn check_room(items: usize) -> Outcome<()> {
-    if items >= MANY_ITEMS {
-        let room = vec_with_room::<[u8; 64]>(items, "the working copies of a long list")?;
-        std::hint::black_box(room);
-    }
-    Ok(())
-}
-
 /// Appends to a list that is as long as the user's input.
 pub fn push<T>(list: &mut Vec<T>, item: T) -> Outcome<()> {
-    let bytes = (2 * size_of_val(&**list)) as u128;
-    list.try_reserve(1).map_err(|_| Error::Memory { bytes, what: "an argument's items" })?;
+    memory::reserve(list, 1, "an argument's items")?;
     list.push(item);
     Ok(())
 }
@@ -66,6 +56,14 @@ pub fn items<'py>(
     }
     // Arrays give up plain Python values faster than their own scalars.
     let mut plain = value.clone();
+    if value.is_instance_of::<PyUntypedArray>()
+        && value.getattr(intern!(py, "size"))?.gt(ARRAY_PIECE)?
+    {
+        return Ok(py
+            .import("shortlist._arrays")?
+            .call_method1("items", (value, ARRAY_PIECE))?
+            .try_iter()?);
+    }
     if let Some(tolist) = value.getattr_opt(intern!(py, "tolist"))? {
         plain = tolist.call0()?;
     } else if let Some(to_pylist) = value.getattr_opt(intern!(py, "to_pylist"))? {
@@ -96,14 +94,14 @@ pub fn each_item<'py, T>(
     if value.len().is_ok_and(|len| len > MAX_LABELS) {
         return Err(too_many().into());
     }
-    let mut breath = Breath::default();
+    let mut pacer = Pacer::default();
     for (i, item) in all.enumerate() {
         if i == MAX_LABELS {
             return Err(too_many().into());
         }
         push(&mut converted, convert(&item?)?)?;
         if i % 1024 == 1023 {
-            breath.take(value.py())?;
+            pacer.take(value.py())?;
         }
     }
     check_room(converted.len())?;
@@ -120,11 +118,11 @@ pub fn each_row<'py>(
     if is_set(value) {
         return Err(wrong_type(name, value, right));
     }
-    let mut breath = Breath::default();
+    let mut pacer = Pacer::default();
     for (i, item) in items(name, value, right)?.enumerate() {
         visit(i, &item?).map_err(|failure| failure.in_row(i))?;
         if i % 16 == 15 {
-            breath.take(value.py())?;
+            pacer.take(value.py())?;
         }
     }
     Ok(())
@@ -152,14 +150,13 @@ pub fn within_rows<'py>(
     Ok(value.clone())
 }
 
-/// Lets Ctrl-C and other threads in while a long list is converted, and sees that there is room
-/// for its next stretch.
+/// Lets Ctrl-C and other threads in while a long list is converted.
 #[derive(Default)]
-struct Breath(Option<Instant>);
+struct Pacer(Option<Instant>);
 
-impl Breath {
+impl Pacer {
     /// Getting the GIL back from a busy thread takes 5 ms, so it is let go no more often than this.
-    const HELD: Duration = Duration::from_millis(10);
+    const HELD: Duration = Duration::from_millis(6);
 
     fn take(&mut self, py: Python) -> Outcome<()> {
         if self.0.get_or_insert_with(Instant::now).elapsed() >= Self::HELD {
@@ -167,13 +164,6 @@ impl Breath {
             self.0 = None;
         }
         py.check_signals()?;
-        check_room(MANY_ITEMS)
+        Ok(memory::check()?)
     }
-}
-
-/// An array that cannot be written to.
-pub fn frozen_array<T: Element>(py: Python<'_>, values: Vec<T>) -> Bound<'_, PyArray1<T>> {
-    let array = values.into_pyarray(py);
-    array.readwrite().make_nonwriteable();
-    array
 }

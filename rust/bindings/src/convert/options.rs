@@ -4,7 +4,7 @@ use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyMapping, PyString};
 use shortlist_core::input::{Column, Features, Schema};
-use shortlist_core::options::Options;
+use shortlist_core::learner::options::Options;
 use shortlist_core::rule::{DefaultRule, PaperRule, Rule};
 use shortlist_core::slate::{Costs, Length, PositionCosts};
 use shortlist_core::{Id, ensure, quoted};
@@ -12,6 +12,7 @@ use shortlist_core::{Id, ensure, quoted};
 use super::scalars::{count, is_bool, optional, real, word};
 use super::{each_item, ids, is_set};
 use crate::errors::{Outcome, wrong_type, wrong_value};
+use crate::results;
 
 /// Arguments by name, as the Python layer passes them on.
 pub struct Given<'a, 'py>(pub &'a Bound<'py, PyDict>);
@@ -51,7 +52,7 @@ impl<'py> Given<'_, 'py> {
     pub fn default_options(&self) -> Outcome<Options> {
         let length = self.length()?;
         let rule = DefaultRule::choose(
-            &length,
+            length.miss_cost(),
             self.optional("exploration", real)?,
             self.optional("prior_variance", real)?,
             self.optional("base_rate", real)?,
@@ -181,7 +182,7 @@ pub fn features_to_python<'py>(
     let types = PyDict::new(py);
     for Column { name, categories } in schema.columns() {
         match categories {
-            Some(categories) => types.set_item(name, ids::to_list(py, categories.iter())?)?,
+            Some(categories) => types.set_item(name, results::to_list(py, categories.iter())?)?,
             None => types.set_item(name, py.get_type::<PyFloat>())?,
         }
     }

@@ -1,5 +1,7 @@
 //! Rows and matrices. The plain forms are read here; `shortlist._input` turns any other into one.
 
+use std::sync::Arc;
+
 use numpy::{
     PyArray1, PyArray2, PyArrayDescrMethods, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2,
     PyUntypedArray, PyUntypedArrayMethods,
@@ -7,25 +9,28 @@ use numpy::{
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString, PyTuple};
+use shortlist_core::base::{MAX_TEXT_BYTES, MAX_VALUE};
 use shortlist_core::hash::token_column;
-use shortlist_core::input::{Csr, Features, MAX_VALUE, Matrix, Row, Schema};
-use shortlist_core::options::Missing;
+use shortlist_core::input::{Csr, Features, Matrix, Row, Schema};
+use shortlist_core::learner::options::Missing;
 use shortlist_core::{Error, Id, ensure, quoted};
 
+use super::ids::short_text;
 use super::scalars::{as_real, count};
-use super::{check_room, each_row, is_set, push};
-use crate::errors::{Outcome, shown, wrong_type, wrong_value};
+use super::{each_row, is_set, push};
+use crate::errors::{Outcome, shown, wrong_type};
+use crate::results::check_room;
 
 /// Reads rows for one learner.
 pub struct RowReader {
-    pub features: Features,
+    pub features: Arc<Features>,
     missing: Missing,
     /// A `shortlist._input.Layout`.
     layout: Py<PyAny>,
 }
 
 /// A matrix's values, borrowed from NumPy or converted.
-pub enum Held<'py> {
+pub enum Borrowed<'py> {
     F64(PyReadonlyArray2<'py, f64>),
     F32(PyReadonlyArray2<'py, f32>),
     U8(PyReadonlyArray2<'py, u8>),
@@ -37,7 +42,7 @@ fn input(py: Python<'_>) -> PyResult<Bound<'_, PyModule>> {
     py.import(intern!(py, "shortlist._input"))
 }
 
-impl<'py> Held<'py> {
+impl<'py> Borrowed<'py> {
     /// Borrows what `shortlist._input` gave: an aligned array in C order, or a `Sparse`.
     fn borrow(plain: &Bound<'py, PyAny>) -> PyResult<Self> {
         Ok(if let Ok(array) = plain.cast::<PyArray2<f64>>() {
@@ -87,15 +92,15 @@ impl<'py> Held<'py> {
 }
 
 impl RowReader {
-    pub fn new(py: Python, features: Features, missing: Missing) -> PyResult<Self> {
-        let (names, categorical) = match &features {
+    pub fn new(py: Python, features: Arc<Features>, missing: Missing) -> PyResult<Self> {
+        let (names, categorical) = match &*features {
             Features::Named(schema) => (
                 Some(PyTuple::new(py, schema.columns().iter().map(|column| &column.name))?),
                 schema.columns().iter().map(|column| column.categories.is_some()).collect(),
             ),
             _ => (None, Vec::new()),
         };
-        let hashed = matches!(features, Features::Hashed(_));
+        let hashed = matches!(*features, Features::Hashed(_));
         let layout =
             input(py)?.call_method1("Layout", (features.width(), names, categorical, hashed))?;
         Ok(Self { features, missing, layout: layout.unbind() })
@@ -105,16 +110,16 @@ impl RowReader {
         self.layout.bind(x.py()).call_method1(intern!(x.py(), "is_matrix"), (x,))?.extract()
     }
 
-    pub fn matrix<'py>(&self, x: &Bound<'py, PyAny>) -> Outcome<Held<'py>> {
+    pub fn matrix<'py>(&self, x: &Bound<'py, PyAny>) -> Outcome<Borrowed<'py>> {
         let plain = self.layout.bind(x.py()).call_method1(intern!(x.py(), "matrix"), (x,))?;
         if !plain.is_instance_of::<PyList>() {
-            let held = Held::borrow(&plain)?;
+            let held = Borrowed::borrow(&plain)?;
             check_room(held.matrix()?.mean_stored())?;
             return Ok(held);
         }
         let mut rows = Vec::new();
         each_row("X", &plain, "", |_, row| push(&mut rows, self.row(row)?))?;
-        Ok(Held::Rows(rows))
+        Ok(Borrowed::Rows(rows))
     }
 
     #[inline]
@@ -126,7 +131,7 @@ impl RowReader {
         if let Some(row) = self.plain_row(&plain)? {
             return Ok(row);
         }
-        let (held, mut row) = (Held::borrow(&plain)?, Row::default());
+        let (held, mut row) = (Borrowed::borrow(&plain)?, Row::default());
         let matrix = held.matrix()?;
         matrix.check_columns("x", self.features.width(), "features")?;
         ensure!(matrix.rows() == 1, "x has {} rows: it must be a single row", matrix.rows());
@@ -140,7 +145,7 @@ impl RowReader {
         if let Ok(array) = x.cast_exact::<PyUntypedArray>() {
             let len = array.len();
             check_room(len)?;
-            let no_tokens = len == 0 && matches!(self.features, Features::Hashed(_));
+            let no_tokens = len == 0 && matches!(*self.features, Features::Hashed(_));
             let values = if no_tokens || self.categorical(len).is_some() {
                 None
             } else if array.dtype().itemsize() == 8 {
@@ -166,13 +171,13 @@ impl RowReader {
     /// The schema, if it has categories and a row of `len` values has one for each of its names.
     #[inline]
     fn categorical(&self, len: usize) -> Option<&Schema> {
-        let Features::Named(schema) = &self.features else { return None };
+        let Features::Named(schema) = &*self.features else { return None };
         (schema.columns().len() == len && schema.has_categories()).then_some(schema)
     }
 
     fn listed(&self, values: &[Bound<PyAny>]) -> Outcome<Row> {
         let mut entries = Vec::new();
-        if let Features::Hashed(buckets) = self.features {
+        if let Features::Hashed(buckets) = *self.features {
             for token in values {
                 entries.push((token_column(text("a token in x", token)?, buckets), 1.0));
             }
@@ -181,7 +186,7 @@ impl RowReader {
                 entries.extend(entry(schema, feature, value)?);
             }
         } else {
-            if let Features::Named(schema) = &self.features {
+            if let Features::Named(schema) = &*self.features {
                 let (len, names) = (values.len(), schema.columns().len());
                 ensure!(
                     len == schema.width(),
@@ -198,7 +203,7 @@ impl RowReader {
     fn named(&self, pairs: Vec<(Bound<PyAny>, Bound<PyAny>)>) -> Outcome<Row> {
         let (mut entries, mut unknown) = (Vec::with_capacity(pairs.len()), Vec::new());
         for (key, value) in pairs {
-            match &self.features {
+            match &*self.features {
                 Features::Named(schema) => {
                     match key.extract().ok().and_then(|name| schema.find(name)) {
                         Some(feature) => entries.extend(entry(schema, feature, &value)?),
@@ -238,13 +243,13 @@ impl RowReader {
         let what = || format!("x[{}]", quoted(name));
         let mut token = |value: &Bound<PyAny>| -> Outcome<()> {
             let token = format!("{name}={}", text("a token in x", value)?);
-            entries.push((token_column(&token, buckets), 1.0));
-            Ok(())
+            push(entries, (token_column(&token, buckets), 1.0))
         };
         if value.is_instance_of::<PyString>() {
             token(value)?;
         } else if is_collection(value) {
             value.try_iter()?.try_for_each(|item| token(&item?))?;
+            check_room(entries.len())?;
         } else if self.missing == Missing::Mean || !is_null(value) {
             let number = number(value, what)?;
             ensure!(
@@ -262,7 +267,7 @@ fn text<'a>(what: &str, value: &'a Bound<PyAny>) -> Outcome<&'a str> {
     let text = value
         .cast::<PyString>()
         .map_err(|_| wrong_type(what, value, "with Hashed it must be a str"))?;
-    text.to_str().map_err(|_| wrong_value(what, value, "it must be valid Unicode"))
+    short_text(|| what.into(), text)
 }
 
 fn is_collection(value: &Bound<PyAny>) -> bool {
@@ -299,8 +304,11 @@ fn entry(schema: &Schema, feature: usize, value: &Bound<PyAny>) -> Outcome<Optio
         return Ok(Some((schema.start(feature), number(value, what)?)));
     }
     let category = if let Ok(text) = value.cast::<PyString>() {
-        // Text that is not valid Unicode is in no list.
-        text.to_str().ok().map(|text| Id::Str(text.into()))
+        // Text that is too long, or is not valid Unicode, is in no list.
+        (text.len()? <= MAX_TEXT_BYTES)
+            .then(|| text.to_str().ok())
+            .flatten()
+            .map(|text| Id::Str(text.into()))
     } else if let Ok(whole) = value.extract() {
         Some(Id::Int(whole))
     } else if let Some(number) = as_real(value) {

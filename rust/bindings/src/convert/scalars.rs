@@ -7,7 +7,7 @@ use pyo3::exceptions::PyOverflowError;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt};
-use shortlist_core::{Error, ensure};
+use shortlist_core::Error;
 
 use crate::errors::{Outcome, wrong_type, wrong_value};
 
@@ -82,16 +82,4 @@ pub fn optional<'py, T>(
     convert: impl FnOnce(&str, &Bound<'py, PyAny>) -> Outcome<T>,
 ) -> Outcome<Option<T>> {
     value.filter(|value| !value.is_none()).map(|value| convert(name, value)).transpose()
-}
-
-/// The seed of a sample: the one given, or else a new one from the system, which no fork repeats.
-pub fn seed(sampling: bool, seed: Option<&Bound<PyAny>>) -> Outcome<u64> {
-    let seed = optional("seed", seed, natural)?;
-    ensure!(sampling || seed.is_none(), "seed has no effect without explore=\"sample\"");
-    match seed {
-        None if sampling => Ok(getrandom::u64().map_err(|error| {
-            pyo3::exceptions::PyOSError::new_err(format!("the system gave no random seed: {error}"))
-        })?),
-        seed => Ok(seed.unwrap_or(0)),
-    }
 }

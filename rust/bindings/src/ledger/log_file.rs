@@ -5,19 +5,20 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 
-use pyo3::exceptions::{PyOSError, PyRuntimeError};
+use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
+use shortlist_core::Result;
 use shortlist_core::ledger::Log;
-use shortlist_core::{Error, Result};
+
+use crate::errors::external;
 
 pub struct LogFile {
     file: File,
     path: PathBuf,
-    process: u32,
+    /// Keeps other processes from the file for as long as it lives.
+    _claim: Py<PyAny>,
     /// Bytes at the end that are to be taken back, and could not be yet.
     excess: u64,
-    /// Why the last `append` failed.
-    failure: Option<io::Error>,
 }
 
 fn os_error(error: &io::Error, path: PathBuf) -> PyErr {
@@ -27,29 +28,11 @@ fn os_error(error: &io::Error, path: PathBuf) -> PyErr {
 }
 
 impl LogFile {
-    pub fn open(path: PathBuf) -> PyResult<Self> {
+    pub fn open(path: PathBuf, claim: Py<PyAny>) -> PyResult<Self> {
         match File::options().append(true).open(&path) {
-            Ok(file) => {
-                Ok(Self { file, path, process: std::process::id(), excess: 0, failure: None })
-            }
+            Ok(file) => Ok(Self { file, path, _claim: claim, excess: 0 }),
             Err(error) => Err(os_error(&error, path)),
         }
-    }
-
-    /// Refuses a forked child, whose lines would be mixed with its parent's.
-    pub fn check_owner(&self) -> PyResult<()> {
-        if self.process == std::process::id() {
-            return Ok(());
-        }
-        Err(PyRuntimeError::new_err(
-            "this ledger's log belongs to the process from which this one was forked: give it \
-             one of its own with log_to, or build the ledger after the fork",
-        ))
-    }
-
-    /// The error that stopped a call, if it was this file's.
-    pub fn check_failure(&mut self) -> PyResult<()> {
-        self.failure.take().map_or(Ok(()), |error| Err(os_error(&error, self.path.clone())))
     }
 
     /// A way to put the lines so far on the disk, which needs no lock.
@@ -91,8 +74,7 @@ impl Log for LogFile {
     fn append(&mut self, lines: &[u8]) -> Result<()> {
         self.write(lines).map_err(|error| {
             self.take_back(0);
-            self.failure = Some(error);
-            Error::Interrupted
+            external(os_error(&error, self.path.clone()))
         })
     }
 

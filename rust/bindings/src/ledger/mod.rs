@@ -1,57 +1,60 @@
 //! The calls behind `shortlist.Ledger`.
 //!
-//! A ledger is only touched under its learner's lock. So there is one lock to take, a save sees
-//! both at one instant, and all that `lock` says of threads, signals and forks holds here too.
+//! The ledger has a lock of its own, which is held only for moments and never around Python code.
+//! Whatever changes the learner or writes to the log first takes the learner's turn. A request never
+//! waits for that: it leaves its settling to whoever comes later.
 
 mod log_file;
 mod replay;
 
 use std::path::PathBuf;
-use std::sync::{PoisonError, RwLock, RwLockReadGuard};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use pyo3::exceptions::{PyOSError, PyRuntimeError};
 use pyo3::prelude::*;
 use pyo3::{PyTraverseError, PyVisit};
-use shortlist_core::learner::Request;
-use shortlist_core::ledger::{self, Change, Choice, Context, Decision, Ledger, Log};
-use shortlist_core::options::Explore;
-use shortlist_core::{Error, Id, Learner, Result};
+use shortlist_core::learner::Outcome as Feedback;
+use shortlist_core::ledger::{
+    self, Change, Choice, Ledger, NewDecision, Settings, Settler, check_time,
+};
+use shortlist_core::{Error, Id, Learner, Result, ensure};
 
 use crate::convert::ids;
+use crate::convert::request::{Argument, RequestArguments};
 use crate::convert::scalars::{self, count, natural, optional, real, word};
 use crate::errors::{Failure, Outcome, wrong_type};
 use crate::learner::LearnerBase;
-use crate::lock::{LONG, detached};
+use crate::lock::{Lock, Turn};
+use crate::signals::{call_back, detached};
 use crate::slate::Slate;
 use crate::state::State;
 use log_file::LogFile;
 
-type Given<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
-
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("LOG_OPENING", ledger::LOG_OPENING)?;
     module.add("LOG_VERSION", ledger::LOG_VERSION)?;
-    module.add_class::<Book>()?;
+    module.add_class::<LedgerCore>()?;
     module.add_class::<replay::LoggedRow>()?;
     module.add_function(wrap_pyfunction!(replay::learn_logged, module)?)?;
     module.add_function(wrap_pyfunction!(replay::model_checksum, module)?)
 }
 
-struct Pages {
-    ledger: Ledger,
-    log: Option<LogFile>,
-}
-
 /// A ledger, less its clock.
 #[pyclass(frozen, module = "shortlist._core")]
-pub struct Book {
+pub struct LedgerCore {
     #[pyo3(get)]
     learner: Py<LearnerBase>,
-    #[pyo3(get)]
-    window: f64,
-    #[pyo3(get)]
-    capacity: usize,
-    /// Locked as the learner is, and after it, so never waited for.
-    pages: RwLock<Pages>,
+    settings: Settings,
+    ledger: Mutex<Ledger>,
+    /// Locked only in the learner's turn, so never waited for.
+    log: Mutex<Option<LogFile>>,
+    /// The process that opened the log, or 0 if there is none.
+    log_owner: AtomicU32,
+}
+
+fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
+    value.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The one id in the argument `name`.
@@ -62,73 +65,151 @@ fn one_id(name: &str, value: &Bound<PyAny>) -> Outcome<Id> {
     })
 }
 
-impl Book {
+impl LedgerCore {
     fn holding(learner: Py<LearnerBase>, ledger: Ledger) -> Self {
-        let (window, capacity) = (ledger.window(), ledger.capacity());
-        Self { learner, window, capacity, pages: RwLock::new(Pages { ledger, log: None }) }
+        Self {
+            learner,
+            settings: ledger.settings(),
+            ledger: Mutex::new(ledger),
+            log: Mutex::default(),
+            log_owner: 0.into(),
+        }
     }
 
-    fn pages(&self) -> RwLockReadGuard<'_, Pages> {
-        self.pages.read().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self) -> &Lock {
+        &self.learner.get().lock
     }
 
-    /// Runs a call that changes the ledger, and may change the learner and write to the log.
-    fn write<R: Send>(
-        &self,
-        py: Python,
-        work: impl FnOnce(&Ledger, &Learner) -> usize,
-        call: impl FnOnce(&mut Ledger, &mut Context) -> Result<R> + Send,
-    ) -> Outcome<R> {
-        let work = |learner: &Learner| work(&self.pages().ledger, learner);
-        self.learner.get().lock.write(py, work, |learner, watch| {
-            let mut pages = self.pages.write().unwrap_or_else(PoisonError::into_inner);
-            let Pages { ledger, log } = &mut *pages;
-            if let Some(Err(error)) = log.as_ref().map(LogFile::check_owner) {
-                return Ok(Err(error.into()));
-            }
-            let lines = log.as_mut().map(|log| log as &mut dyn Log);
-            let result = call(ledger, &mut Context { learner, log: lines, watch });
-            match log.as_mut().map(LogFile::check_failure) {
-                Some(Err(error)) => Ok(Err(error.into())),
-                _ => result.map(Ok),
-            }
-        })?
+    /// The ledger, for a call that only reads it.
+    fn reading(&self) -> PyResult<MutexGuard<'_, Ledger>> {
+        self.lock().check_read()?;
+        Ok(locked(&self.ledger))
+    }
+
+    /// The ledger, for a call that changes it. A forked child's lines would be mixed with its
+    /// parent's, so it is refused until it has a log of its own.
+    fn writing(&self) -> PyResult<MutexGuard<'_, Ledger>> {
+        self.lock().check_write()?;
+        let owner = self.log_owner.load(Relaxed);
+        if owner != 0 && owner != std::process::id() {
+            return Err(PyRuntimeError::new_err(
+                "this ledger's log belongs to the process from which this one was forked: give it \
+                 one of its own with log_to, or build the ledger after the fork",
+            ));
+        }
+        Ok(locked(&self.ledger))
+    }
+
+    fn turn(&self, py: Python) -> PyResult<Turn<'_>> {
+        drop(self.writing()?);
+        self.lock().turn(py)
     }
 
     fn change(&self, change: Change, time: &Bound<PyAny>) -> Outcome<()> {
         let (py, time) = (time.py(), real("the clock's time", time)?);
-        let own = match &change {
-            Change::Add(ids) => Some(500 * ids.len()),
-            Change::Remove(_) | Change::Set(_) => Some(LONG),
-            Change::Decay(_) => None,
+        check_time(time)?;
+        let turn = self.turn(py)?;
+        let work = change.cost()(&turn.learner());
+        turn.write(py, work, |learner, watch| {
+            change.apply_logged(learner, &mut *locked(&self.log), time, watch)
+        })
+    }
+
+    /// Settles what is due for a request that passes `check`, unless the learner is busy. Says
+    /// whether it did.
+    fn settle_for_request(
+        &self,
+        py: Python,
+        time: f64,
+        check: impl FnOnce(&Learner) -> Result<()>,
+    ) -> Outcome<bool> {
+        if !locked(&self.ledger).is_due(time) {
+            return Ok(false);
+        }
+        let Some(turn) = self.lock().try_turn() else {
+            locked(&self.ledger).fall_behind();
+            return Ok(false);
         };
-        let work = |_: &Ledger, learner: &Learner| own.unwrap_or_else(|| learner.decay_work());
-        self.write(py, work, |_, context| change.apply(context, time))
+        check(&turn.learner())?;
+        let keeps_serving = self.settings.settle_limit == Some(0);
+        match self.settle_in(py, &turn, Settler::Request, time) {
+            Err(Failure::Python(error))
+                if keeps_serving && error.is_instance_of::<PyOSError>(py) =>
+            {
+                locked(&self.ledger).drop_excess();
+                Ok(false)
+            }
+            settled => settled.map(|_| true),
+        }
+    }
+
+    fn settle_in(&self, py: Python, turn: &Turn, settler: Settler, now: f64) -> Outcome<usize> {
+        let (due, work) = {
+            let learner = turn.learner();
+            let due = locked(&self.ledger).close(settler, now, &learner);
+            let work = due.work(&learner);
+            (due, work)
+        };
+        let learned = turn
+            .write(py, work, |learner, watch| due.learn(learner, &mut *locked(&self.log), watch));
+        let mut learned = learned.inspect_err(|_| locked(&self.ledger).reopen())?;
+        let mut step = || locked(&self.ledger).retire(&mut learned);
+        if step().is_some() {
+            py.detach(|| {
+                while let Some(garbage) = step() {
+                    drop(garbage);
+                    // The lock is not fair, so a request that waits for it needs a moment to take it.
+                    std::thread::sleep(std::time::Duration::from_micros(20));
+                }
+            });
+        }
+        learned.stopped.map_or(Ok(learned.count), |error| Err(error.into()))
     }
 }
 
 #[allow(clippy::too_many_arguments)]
 #[pymethods]
-impl Book {
+impl LedgerCore {
     #[new]
+    #[pyo3(signature = (learner, window, capacity, settle_limit))]
     fn new(
         learner: &Bound<PyAny>,
         window: &Bound<PyAny>,
         capacity: &Bound<PyAny>,
+        settle_limit: Argument,
     ) -> Outcome<Self> {
         let owner = learner.cast::<LearnerBase>();
         let owner = owner.map_err(|_| wrong_type("learner", learner, "it must be a Learner"))?;
-        let ledger = Ledger::new(real("window", window)?, count("capacity", capacity)?)?;
+        let ledger = Ledger::new(Settings {
+            window: real("window", window)?,
+            capacity: count("capacity", capacity)?,
+            settle_limit: optional("settle_limit", settle_limit, count)?,
+        })?;
         Ok(Self::holding(owner.clone().unbind(), ledger))
     }
 
-    /// The book and the metadata that were saved. `own` makes a `Learner` of a `State`.
+    /// The ledger and the metadata that were saved. `own` makes a `Learner` of a `State`.
     #[staticmethod]
-    fn from_bytes(data: &[u8], own: &Bound<PyAny>) -> Outcome<(Self, String)> {
-        let (ledger, learner, metadata) =
+    #[pyo3(signature = (data, own, settle_limit))]
+    fn from_bytes(
+        data: &[u8],
+        own: &Bound<PyAny>,
+        settle_limit: Argument,
+    ) -> Outcome<(Self, String)> {
+        let settle_limit = optional("settle_limit", settle_limit, count)?;
+        let (mut ledger, learner, metadata) =
             detached(own.py(), |watch| Ledger::from_bytes(data, watch))?;
+        if let Some(limit) = settle_limit {
+            ledger.set_settle_limit(limit);
+        }
         let learner = own.call1((State::new(learner),))?.cast_into().map_err(PyErr::from)?;
         Ok((Self::holding(learner.unbind(), ledger), metadata))
+    }
+
+    /// The window, the capacity and the settle limit.
+    fn settings(&self) -> (f64, usize, Option<usize>) {
+        let Settings { window, capacity, settle_limit } = self.settings;
+        (window, capacity, settle_limit)
     }
 
     #[pyo3(signature = (x, id, time, size, eligible, exclude, explore, seed))]
@@ -137,28 +218,30 @@ impl Book {
         x: &Bound<PyAny>,
         id: &Bound<PyAny>,
         time: &Bound<PyAny>,
-        size: Given,
-        eligible: Given,
-        exclude: Given,
-        explore: &Bound<PyAny>,
-        seed: Given,
+        size: Argument,
+        eligible: Argument,
+        exclude: Argument,
+        #[pyo3(from_py_with = scalars::explore)] explore: &str,
+        seed: Argument,
     ) -> Outcome<Slate> {
-        let owner = self.learner.get();
+        let (py, owner) = (x.py(), self.learner.get());
         let (row, id, time) = (owner.rows.row(x)?, one_id("id", id)?, real("the time", time)?);
-        let filters =
-            [optional("eligible", eligible, ids::ids)?, optional("exclude", exclude, ids::ids)?];
-        let [eligible, exclude] = filters.each_ref().map(Option::as_deref);
-        let (size, explore) = (optional("size", size, count)?, word("explore", explore)?);
-        let seed = scalars::seed(explore == Explore::Sample, seed)?;
-        let (request, stored) = (Request { size, eligible, exclude, explore, seed }, row.stored());
-        let picks = self.write(
-            x.py(),
-            |ledger, learner| {
-                let settling = ledger.settle_work(learner, time, 1);
-                settling.saturating_add(learner.select_work(stored, &request))
-            },
-            |ledger, context| ledger.select(context, id, time, row, &request),
+        let request = RequestArguments { size, eligible, exclude, explore, seed }.for_one()?;
+        check_time(time)?;
+        self.writing()?.check_id(&id, time)?;
+        let settled = self.settle_for_request(py, time, |it| it.check_request(&row, &request))?;
+        let (picks, rounds, labels) = owner.lock.read(
+            py,
+            |learner| learner.select_work(row.stored(), &request),
+            |it, _| Ok((it.select(&row, &request)?, it.rounds(), it.labels().len())),
         )?;
+        let mut shown = shortlist_core::vec_with_room(picks.len(), "a slate")?;
+        shown.extend(picks.iter().map(|pick| pick.id.clone()));
+        let new = NewDecision { row, shown, choice: Choice::of(request, rounds), labels };
+        // Another thread may have taken the id meanwhile.
+        let mut ledger = locked(&self.ledger);
+        ledger.check_id(&id, time)?;
+        ledger.add(id, time, new, settled)?;
         Ok(Slate { picks, link: owner.rule.link() })
     }
 
@@ -169,10 +252,10 @@ impl Book {
         shown: &Bound<PyAny>,
         id: &Bound<PyAny>,
         at: &Bound<PyAny>,
-        eligible: Given,
-        exclude: Given,
-        explore: Given,
-        rounds: Given,
+        eligible: Argument,
+        exclude: Argument,
+        explore: Argument,
+        rounds: Argument,
     ) -> Outcome<bool> {
         let choice = Choice {
             eligible: optional("eligible", eligible, ids::ids)?,
@@ -181,27 +264,37 @@ impl Book {
             rounds: optional("rounds", rounds, natural)?,
             ..Choice::default()
         };
-        let decision = Decision::new(self.learner.get().rows.row(x)?, ids::shown(shown)?, choice);
+        let (py, row, shown) = (x.py(), self.learner.get().rows.row(x)?, ids::shown(shown)?);
         let (id, time) = (one_id("id", id)?, real("at", at)?);
-        self.write(
-            x.py(),
-            |ledger, learner| ledger.settle_work(learner, time, 1),
-            |ledger, context| ledger.record(context, id, time, decision),
-        )
+        check_time(time)?;
+        let check = |learner: &Learner| {
+            learner.check_row(&row)?;
+            Ok((learner.check_outcome(&shown, Feedback::Clicked(&[])), learner.labels().len()))
+        };
+        let (slate_is_fine, labels) = self.lock().read(py, |_| 0, |learner, _| check(learner))?;
+        if self.writing()?.is_repeat(&id, time) {
+            return Ok(false);
+        }
+        slate_is_fine?;
+        let settled = self.settle_for_request(py, time, |_| Ok(()))?;
+        // Another thread may have brought the same decision meanwhile.
+        let mut ledger = locked(&self.ledger);
+        if ledger.is_repeat(&id, time) {
+            return Ok(false);
+        }
+        ledger.add(id, time, NewDecision { row, shown, choice, labels }, settled)?;
+        Ok(true)
     }
 
     fn click(&self, id: &Bound<PyAny>, label: &Bound<PyAny>, at: &Bound<PyAny>) -> Outcome<bool> {
         let (id, label, time) = (one_id("id", id)?, one_id("label", label)?, real("at", at)?);
-        self.write(at.py(), |_, _| 0, |ledger, _| ledger.click(id, label, time))
+        Ok(self.writing()?.click(id, label, time)?)
     }
 
     fn settle(&self, now: &Bound<PyAny>) -> Outcome<usize> {
         let (py, now) = (now.py(), real("now", now)?);
-        self.write(
-            py,
-            |ledger, learner| ledger.settle_work(learner, now, 0),
-            |ledger, context| ledger.settle(context, now),
-        )
+        ensure!(!now.is_nan(), "the time is NaN: it must be a number of seconds");
+        self.settle_in(py, &self.turn(py)?, Settler::Timer, now)
     }
 
     fn add_labels(&self, ids: &Bound<PyAny>, time: &Bound<PyAny>) -> Outcome<()> {
@@ -220,52 +313,41 @@ impl Book {
         self.change(Change::Decay(real("keep", keep)?), time)
     }
 
-    fn stats(&self, py: Python) -> Outcome<Vec<(&'static str, u64)>> {
-        self.learner.get().lock.read(py, |_| 0, |_, _| Ok(self.pages().ledger.stats()))
+    fn stats(&self) -> Outcome<Vec<(&'static str, u64)>> {
+        Ok(self.reading()?.stats())
     }
 
-    /// Goes on in the log at `path`, which exists and ends with a whole line, or in none.
-    #[pyo3(signature = (path, description))]
-    fn log_to(&self, py: Python, path: Option<PathBuf>, description: &str) -> Outcome<()> {
-        let mut new = path.map(LogFile::open).transpose()?;
-        let started = self.learner.get().lock.write(
-            py,
-            |_| LONG,
-            |learner, watch| {
-                if let Some(log) = &mut new {
-                    ledger::start_log(log, learner, description, watch)?;
-                }
-                self.pages.write().unwrap_or_else(PoisonError::into_inner).log = new.take();
-                Ok(())
-            },
-        );
-        new.as_mut().map_or(Ok(()), LogFile::check_failure)?;
-        started
+    /// Goes on in another log, or in none. `prepare` is called once no line is being written. It
+    /// gives the path of a file that ends with a whole line, a claim on it, and a description.
+    #[pyo3(signature = (prepare))]
+    fn log_to(&self, py: Python, prepare: Argument) -> Outcome<()> {
+        let turn = self.lock().turn(py)?;
+        let mut new = None;
+        if let Some(prepare) = prepare {
+            let learner = turn.learner();
+            let options = crate::convert::options::to_dict(py, &learner.chosen_options())?;
+            let (path, claim, description): (PathBuf, Py<PyAny>, String) =
+                prepare.call1((options,))?.extract()?;
+            let log = new.insert(LogFile::open(path, claim)?);
+            detached(py, |watch| ledger::start_log(log, &learner, &description, watch))?;
+        }
+        self.log_owner.store(new.as_ref().map_or(0, |_| std::process::id()), Relaxed);
+        let old = std::mem::replace(&mut *locked(&self.log), new);
+        drop((turn, old));
+        Ok(())
     }
 
     /// Passes the bytes of a ledger file to `write`. Then it syncs the log, which a loss of power
     /// must not leave behind that file.
     fn stream(&self, py: Python, metadata: &str, write: Bound<PyAny>) -> Outcome<()> {
-        let (write, mut raised) = (write.unbind(), None);
-        let saved = self.learner.get().lock.read(
-            py,
-            |_| LONG,
-            |learner, _| {
-                let pages = self.pages();
-                pages.ledger.save(learner, metadata, &mut |piece| {
-                    let written = Python::attach(|py| {
-                        write.call1(py, (piece,))?;
-                        py.check_signals()
-                    });
-                    written.map_err(|error| {
-                        raised = Some(error);
-                        Error::Interrupted
-                    })
-                })?;
-                Ok(pages.log.as_ref().map(LogFile::syncer))
-            },
-        );
-        let sync = raised.map_or(saved, |error| Err(error.into()))?;
+        let (write, turn) = (write.unbind(), self.lock().turn_to_read(py)?);
+        let (saved, sync) =
+            (locked(&self.ledger).saved(), locked(&self.log).as_ref().map(LogFile::syncer));
+        let (learner, reading) = turn.into_read();
+        py.detach(move || {
+            saved.write(&learner, metadata, &mut |piece| call_back(&write, (piece,)))
+        })?;
+        drop(reading);
         Ok(sync.map_or(Ok(()), |sync| py.detach(sync))?)
     }
 

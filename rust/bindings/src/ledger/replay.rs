@@ -7,7 +7,6 @@ use shortlist_core::{learner, ledger};
 use crate::convert::ids;
 use crate::errors::Outcome;
 use crate::learner::LearnerBase;
-use crate::lock::LONG;
 
 /// A row in the columns that a log holds. `None` is a missing value.
 #[pyclass(frozen, module = "shortlist._core")]
@@ -51,5 +50,5 @@ pub fn learn_logged(
 /// The checksum by which a log names the state of a learner.
 #[pyfunction]
 pub fn model_checksum(py: Python, learner: &LearnerBase) -> Outcome<u32> {
-    learner.lock.read(py, |_| LONG, ledger::checksum)
+    learner.lock.read(py, |_| learner::LONG_WORK, ledger::checksum)
 }

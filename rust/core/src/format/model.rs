@@ -1,154 +1,133 @@
 //! The shown labels' counts, weights and covariances in a file, in label order.
 
-use super::{Reader, Writer};
-use crate::catalogue::{Catalogue, Tag};
-use crate::model::Model;
-use crate::roster::Roster;
+use crate::base::codec::{Reader, Writer};
+use crate::base::simd::{flat, flat_mut};
+use crate::base::{Result, Watch, filled, reserve};
+use crate::catalogue::Catalogue;
+use crate::linalg::factor::{Factor, FactorMut};
+use crate::model::local::Diagonal;
+use crate::model::{Cell, Local, Model, Shape, Store};
 use crate::rule::Prior;
-use crate::simd::{flat, flat_mut};
-use crate::store::Store;
-use crate::store::diagonal::{Cell, Diagonal};
-use crate::store::full::factor::{Factor, FactorMut};
-use crate::{Result, Watch};
 
-pub(super) fn write(
-    model: &Model,
-    catalogue: &Catalogue,
-    d: usize,
-    out: &mut Writer,
-) -> Result<()> {
+pub(super) fn write(model: &Model, catalogue: &Catalogue, out: &mut Writer) -> Result<()> {
+    let store = model.store_as::<Local>()?;
     let order = catalogue.order().iter().zip(0..);
-    let seated = order.filter_map(|(&slot, position)| Some((model.roster.seat(slot)?, position)));
-    // For each seat, its label's number among those written.
-    let mut numbers = vec![None; model.roster.len()];
-    out.size(model.roster.occupied());
-    for ((seat, position), number) in seated.zip(0..) {
-        numbers[seat] = Some(number);
-        let member = &model.roster.members()[seat];
+    let shown = order.filter_map(|(&slot, position)| Some((model.shown.index(slot)?, position)));
+    // For each index, its label's number among those written.
+    let mut numbers = filled(None, model.shown.len(), "labels")?;
+    out.size(model.shown.count());
+    for ((index, position), number) in shown.zip(0..) {
+        numbers[index] = Some(number);
+        let label = &model.shown.labels()[index];
         out.u32(position);
-        out.u64(member.shows);
-        out.f64(member.clicks);
-        write_state(model, seat, d, out);
-        out.pause()?;
+        out.u64(label.shows);
+        out.f64(label.clicks);
+        write_state(store, index, out);
+        out.check()?;
     }
-    let Store::Diagonal(diagonal) = &model.store else { return Ok(()) };
-    let cells =
-        |feature| diagonal.cells(feature).filter_map(|(seat, cell)| Some((numbers[seat]?, cell)));
-    let mut features = diagonal.features();
-    features.retain(|&feature| cells(feature).next().is_some());
+    let Local::Diagonal(diagonal) = store else { return Ok(()) };
+    let (mut features, mut cells) = (diagonal.features()?, Vec::new());
+    features.retain(|&feature| diagonal.cells(feature).any(|(index, _)| numbers[index].is_some()));
     out.size(features.len());
     for feature in features {
-        let mut cells: Vec<(u32, Cell)> = cells(feature).collect();
-        cells.sort_unstable_by_key(|cell| cell.0);
+        numbered_cells(diagonal, feature, &numbers, &mut cells)?;
         out.u32(feature);
-        out.list(cells.into_iter(), |out, (number, cell)| {
+        out.list(cells.iter(), |out, &(number, cell)| {
             out.u32(number);
             write_cell(cell, out);
         });
-        out.pause()?;
+        out.check()?;
     }
     Ok(())
 }
 
-/// Fills a model that has no seats yet.
+/// Lists a feature's cells for the indices that have numbers, in the order of those.
+pub(crate) fn numbered_cells(
+    diagonal: &Diagonal,
+    feature: u32,
+    numbers: &[Option<u32>],
+    cells: &mut Vec<(u32, Cell)>,
+) -> Result<()> {
+    cells.clear();
+    reserve(cells, numbers.len(), "labels")?;
+    cells.extend(diagonal.cells(feature).filter_map(|(index, cell)| Some((numbers[index]?, cell))));
+    cells.sort_unstable_by_key(|cell| cell.0);
+    Ok(())
+}
+
+/// Fills a model that has no labels yet.
 pub(super) fn read(
     model: &mut Model,
     catalogue: &Catalogue,
-    d: usize,
     rounds: u64,
     from: &mut Reader,
     watch: &mut Watch,
 ) -> Result<()> {
-    let (prior, numbers) = (model.rule.prior(), state_numbers(model, d));
-    let (count, mut next) = (from.count(20 + 8 * numbers)?, 0);
+    let (shape, mut next) = (*model.shape(), 0);
+    let count = from.count(20 + 8 * state_numbers(&shape))?;
     for _ in 0..count {
         let position = from.ascending(&mut next, catalogue.len())?;
-        let tag = catalogue.tag(catalogue.order()[position as usize]);
-        let seat = read_counts(&mut model.roster, tag, rounds, from)?;
-        read_state(model, seat, d, from, watch)?;
-        watch.spend(20 * numbers)?;
+        let key = catalogue.key(catalogue.order()[position as usize]);
+        let (shows, clicks) = read_counts(rounds, from)?;
+        let index = model.add_counted(key, shows, clicks)?;
+        read_state(model, index, from)?;
+        watch.spend(20 * state_numbers(&shape))?;
     }
-    match &mut model.store {
-        Store::Full(_) => Ok(()),
-        Store::Diagonal(diagonal) => read_columns(diagonal, d, count, &prior, from, watch),
+    let Local::Diagonal(diagonal) = model.store_as_mut()? else { return Ok(()) };
+    let mut next_feature = 0;
+    for _ in 0..from.count(12)? {
+        let feature = from.ascending(&mut next_feature, shape.features)?;
+        let (cells, mut next) = (from.count(20)?, 0);
+        for _ in 0..cells {
+            let index = from.ascending(&mut next, count)?;
+            diagonal.set_cell(feature, index as usize, read_cell(shape.prior.variance, from)?)?;
+        }
+        watch.spend(100 * cells)?;
     }
+    Ok(())
 }
 
-/// Gives a label the next seat, with its shows and clicks.
-pub(super) fn read_counts(
-    roster: &mut Roster,
-    tag: Tag,
-    rounds: u64,
-    from: &mut Reader,
-) -> Result<usize> {
-    let (seat, shows) = (roster.admit(tag)?, from.u64()?);
-    from.expect((1..=rounds).contains(&shows), "a label's shows do not match its rounds")?;
-    roster.set_counts(seat, shows, from.f64_in(0.0, shows as f64)?);
-    Ok(seat)
+/// A label's shows and clicks.
+pub(crate) fn read_counts(rounds: u64, from: &mut Reader) -> Result<(u64, f64)> {
+    let shows = from.u64()?;
+    from.ensure((1..=rounds).contains(&shows), "a label's shows do not match its rounds")?;
+    Ok((shows, from.f64_in(0.0, shows as f64)?))
 }
 
 /// How many numbers [`write_state`] writes.
-pub(super) fn state_numbers(model: &Model, d: usize) -> usize {
-    if model.store.is_diagonal() { 2 } else { (d + 1) * (d + 4) / 2 }
+pub(crate) fn state_numbers(shape: &Shape) -> usize {
+    if shape.diagonal { 2 } else { (shape.features + 1) * (shape.features + 4) / 2 }
 }
 
 /// What a store keeps by label: all of a full one, and the intercept of a diagonal one.
-pub(super) fn write_state(model: &Model, seat: usize, d: usize, out: &mut Writer) {
-    match &model.store {
-        Store::Full(full) => write_factor(&full.factor(seat), d, out),
-        Store::Diagonal(diagonal) => write_cell(diagonal.intercept(seat), out),
+pub(crate) fn write_state(store: &Local, index: usize, out: &mut Writer) {
+    match store {
+        Local::Full(full) => write_factor(&full.factor(index), store.shape().features, out),
+        Local::Diagonal(diagonal) => write_cell(diagonal.intercept(index), out),
     }
 }
 
-/// Adds to the store the label that has just been seated.
-pub(super) fn read_state(
-    model: &mut Model,
-    seat: usize,
-    d: usize,
-    from: &mut Reader,
-    watch: &mut Watch,
-) -> Result<()> {
-    let (prior, shows) = (model.rule.prior(), model.roster.members()[seat].shows);
-    model.store.grow(1, watch)?;
-    match &mut model.store {
-        Store::Full(full) => {
-            full.restore(seat, shows, |factor| read_factor(factor, d, &prior, from))
+pub(crate) fn read_state(model: &mut Model, index: usize, from: &mut Reader) -> Result<()> {
+    let (Shape { features, prior, .. }, shows) =
+        (*model.shape(), model.shown.labels()[index].shows);
+    match model.store_as_mut()? {
+        Local::Full(full) => {
+            full.restore(index, shows, |factor| read_factor(factor, features, &prior, from))
         }
-        Store::Diagonal(diagonal) => {
-            diagonal.set_intercept(seat, read_cell(prior.intercept_variance, from)?);
+        Local::Diagonal(diagonal) => {
+            diagonal.set_intercept(index, read_cell(prior.intercept_variance, from)?);
             Ok(())
         }
     }
 }
 
-fn read_columns(
-    diagonal: &mut Diagonal,
-    d: usize,
-    seats: usize,
-    prior: &Prior,
-    from: &mut Reader,
-    watch: &mut Watch,
-) -> Result<()> {
-    let mut next_feature = 0;
-    for _ in 0..from.count(12)? {
-        let feature = from.ascending(&mut next_feature, d)?;
-        let (count, mut next) = (from.count(20)?, 0);
-        for _ in 0..count {
-            let seat = from.ascending(&mut next, seats)?;
-            diagonal.set_cell(feature, seat as usize, read_cell(prior.variance, from)?)?;
-        }
-        watch.spend(100 * count)?;
-    }
-    Ok(())
-}
-
-pub(super) fn write_cell([weight, variance]: Cell, out: &mut Writer) {
+pub(crate) fn write_cell([weight, variance]: Cell, out: &mut Writer) {
     out.f64(weight);
     out.f64(variance);
 }
 
 /// A weight, and a variance that is at most its prior.
-pub(super) fn read_cell(prior: f64, from: &mut Reader) -> Result<Cell> {
+pub(crate) fn read_cell(prior: f64, from: &mut Reader) -> Result<Cell> {
     Ok([from.f64()?, from.f64_in(0.0, prior)?])
 }
 

@@ -1,9 +1,9 @@
 //! Features and options in a file. What was left for the release to choose is saved as chosen.
 
-use super::{Reader, Writer};
-use crate::Result;
+use crate::base::Result;
+use crate::base::codec::{Reader, Writer};
 use crate::input::{Column, Features, Schema};
-use crate::options::Options;
+use crate::learner::options::Options;
 use crate::rule::{DefaultRule, PaperRule, Rule};
 use crate::slate::{Costs, Length, PositionCosts};
 

@@ -1,9 +1,10 @@
 //! Rows, and the scaling fitted to them, in a file.
 
-use super::{Reader, Writer};
+use crate::base::Result;
+use crate::base::codec::{Reader, Writer};
 use crate::input::Row;
+use crate::learner::Learner;
 use crate::scaling::Fitted;
-use crate::{Learner, Result};
 
 impl Writer<'_> {
     pub fn row(&mut self, row: &Row) {
@@ -49,7 +50,7 @@ pub(super) fn read_fitted(from: &mut Reader, width: usize) -> Result<Fitted> {
         fitted.deviations.push(from.f64_in(f64::from_bits(1), f64::MAX)?);
     }
     let whole = fitted.others >= 1.0 || (fitted.others == 0.0 && fitted.columns.len() == width);
-    from.expect(whole, "its scaling does not cover its features")?;
+    from.ensure(whole, "its scaling does not cover its features")?;
     next = 0;
     fitted.fill = from.list(12, |from| Ok((from.ascending(&mut next, width)?, from.f64()?)))?;
     Ok(fitted)

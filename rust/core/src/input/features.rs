@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use crate::{Id, Result, ensure, quoted};
+use crate::base::{Id, Result, ensure, quoted};
 
 pub const MAX_FEATURES: usize = 1 << 26;
 

@@ -1,7 +1,7 @@
 //! Many rows, borrowed from the caller.
 
 use super::Row;
-use crate::{Result, ensure};
+use crate::base::{Result, ensure};
 
 /// Compressed sparse rows, which are checked as they are read. Their indices may be unsorted or
 /// repeated.

@@ -6,4 +6,4 @@ mod row;
 
 pub use features::{Column, Features, MAX_FEATURES, Schema};
 pub use matrix::{Csr, Matrix};
-pub use row::{MAX_VALUE, Row};
+pub use row::Row;

@@ -1,10 +1,7 @@
 //! One request's features.
 
 use super::Features;
-use crate::{Error, Result, ensure, hash, vec_with_room};
-
-/// The largest magnitude of any number that the user gives. Products of a few stay finite.
-pub const MAX_VALUE: f64 = 1e30;
+use crate::base::{Error, MAX_VALUE, Result, ensure, hash, vec_with_room};
 
 /// A row, dense or sparse. A sparse row's columns ascend and are distinct. NaN is a missing value.
 #[derive(Debug, Clone, Default, PartialEq)]

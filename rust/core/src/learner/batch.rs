@@ -7,25 +7,17 @@ use std::sync::{Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::select::{Block, bonus};
-use super::{Learner, Request};
+use super::Learner;
+use crate::base::memory::check_total;
+use crate::base::{Id, Result, Watch, ensure};
 use crate::input::{Matrix, Row};
-use crate::model::Model;
-use crate::options::Explore;
-use crate::search::Filter;
+use crate::model::search::Filter;
+use crate::model::{Job, Split};
+use crate::policy::{Block, Explore, Request};
 use crate::slate::{Length, Pick, Ragged};
-use crate::store::ROWS_IN_A_PASS;
-use crate::{Id, Result, Watch, ensure, vec_with_room};
 
-/// A block has about this many bounds, which stay in the cache, and at most this many rows.
-const BLOCK_BOUNDS: usize = 1 << 18;
-const BLOCK_ROWS: usize = 256;
-/// A block's work is cut to a few hundredths of a second, so that a call can be stopped promptly.
-const BLOCK_WORK: usize = 200_000_000;
-/// Less work than this does not pay for starting a thread.
-const THREAD_WORK: usize = 1_000_000;
 /// How long the threads take new blocks before the watch is asked whether to go on.
-const STINT: Duration = Duration::from_millis(200);
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
 
 /// One value for all rows, or one for each.
 #[derive(Debug, Clone)]
@@ -98,14 +90,6 @@ impl InOrder {
     }
 }
 
-impl Model {
-    /// The most rows that it pays to search together.
-    pub(crate) fn block_rows(&self) -> usize {
-        let most = if self.store.is_diagonal() { 16 } else { BLOCK_ROWS };
-        BLOCK_BOUNDS.div_ceil(self.roster.len().max(1)).next_multiple_of(ROWS_IN_A_PASS).min(most)
-    }
-}
-
 impl Learner {
     /// What [`select`](Self::select) gives for each row, but that a sample draws anew for each.
     pub fn select_many(
@@ -130,19 +114,11 @@ impl Learner {
             _ => None,
         };
         self.check_room(count, batch, shared.as_ref())?;
-        if let Some(relay) = &self.model.relay {
-            return self.ask_many(relay, rows, batch, shared.as_ref(), watch);
-        }
 
-        let row_work = self.row_work(rows, batch);
-        let useful = (count.saturating_mul(row_work) / THREAD_WORK).max(1);
-        let threads = match batch.threads {
-            _ if useful == 1 => 1,
-            Some(threads) => threads.min(useful).min(256),
-            None => thread::available_parallelism().map_or(1, usize::from).min(useful),
-        };
-        let most = self.model.block_rows().min(BLOCK_WORK / row_work);
-        let size = most.min(count.div_ceil(threads)).max(1);
+        let (stored, row_work) = (rows.mean_stored(), self.row_work(rows, batch));
+        let job = Job { rows: count, stored, answers: 0, row_work, threads: batch.threads };
+        let Split { rows: size, callers, threads } =
+            self.model.store.split(&self.model.shown, &job);
 
         let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
         let done = Mutex::new(InOrder::default());
@@ -153,7 +129,7 @@ impl Learner {
                     break;
                 }
                 let span = start..count.min(start + size);
-                let slates = self.select_block(rows, span, batch, shared.as_ref(), block);
+                let slates = self.select_block(rows, span, batch, shared.as_ref(), threads, block);
                 let fine = done.lock().unwrap_or_else(PoisonError::into_inner).add(start, slates);
                 failed.fetch_or(!fine, Relaxed);
             }
@@ -162,10 +138,10 @@ impl Learner {
         // The watch is asked only while no helper runs. It may fork, and the child would wait for
         // ever for helpers that it does not have.
         loop {
-            let until = watch.can_stop().then(|| Instant::now() + STINT);
+            let until = watch.can_stop().then(|| Instant::now() + POLL_INTERVAL);
             let help = || run(&mut Block::default(), until);
             thread::scope(|scope| {
-                for _ in 1..threads {
+                for _ in 1..callers {
                     // Where the system refuses a thread, the others do its share.
                     let _ = thread::Builder::new().spawn_scoped(scope, help);
                 }
@@ -179,8 +155,7 @@ impl Learner {
         done.into_inner().unwrap_or_else(PoisonError::into_inner).finish()
     }
 
-    /// The system grants any number of blocks and then kills the process, but it refuses one
-    /// request for a result that could never fit.
+    /// Refuses a result that could never fit.
     fn check_room(&self, rows: usize, batch: &Batch, shared: Option<&Filter>) -> Result<()> {
         let left = match shared {
             Some(Filter::Any) => self.catalogue.len(),
@@ -195,7 +170,7 @@ impl Learner {
         };
         let bytes = rows.saturating_mul(size_of::<usize>() + least.min(left) * size_of::<Pick>());
         if bytes > 1 << 27 {
-            std::hint::black_box(vec_with_room::<u8>(bytes, "slates")?);
+            check_total(bytes, "slates")?;
         }
         Ok(())
     }
@@ -207,36 +182,20 @@ impl Learner {
         self.select_work(rows.mean_stored(), &hardest)
     }
 
+    /// The slates of some rows of a batch. `shared` is the filter, if all rows have the same.
     fn select_block(
         &self,
         rows: &Matrix,
         span: Range<usize>,
         batch: &Batch,
         shared: Option<&Filter>,
+        threads: usize,
         block: &mut Block,
     ) -> Result<Ragged<Pick>> {
-        self.enlist_rows(rows, span.clone(), batch, shared, block)?;
-        self.search(block, 0..span.len());
-        let mut slates = Ragged::default();
-        for i in 0..span.len() {
-            slates.push(self.conclude(block, i))?;
-        }
-        Ok(slates)
-    }
-
-    /// Fills a block with some rows of a batch. `shared` is the filter, if all rows have the same.
-    pub(super) fn enlist_rows(
-        &self,
-        rows: &Matrix,
-        span: Range<usize>,
-        batch: &Batch,
-        shared: Option<&Filter>,
-        block: &mut Block,
-    ) -> Result<()> {
-        let (mut row, gauge) = (Row::default(), self.gauge());
+        let (mut row, params) = (Row::default(), self.width_params());
         block.clear();
         for i in span {
-            let mut enlist = || {
+            let mut add = || {
                 rows.read(i, &mut row)?;
                 let filter = match shared {
                     Some(filter) => filter.clone(),
@@ -245,11 +204,17 @@ impl Learner {
                         batch.exclude.get(i).as_deref(),
                     )?,
                 };
-                let bonus = bonus(batch.explore, batch.seed, i);
-                self.enlist(block, &row, gauge, bonus, filter, *batch.size.get(i))
+                let bonus = batch.explore.bonus(batch.seed, i);
+                self.add_row(block, &row, params, bonus, filter, *batch.size.get(i))
             };
-            enlist().map_err(|error| error.in_row(i))?;
+            add().map_err(|error| error.in_row(i))?;
         }
-        Ok(())
+        block.choose(&self.model, &self.catalogue, &self.options.length, threads)?;
+        let mut slates = Ragged::default();
+        for slate in block.slates() {
+            self.note_length(slate.len());
+            slates.push(self.picks(slate))?;
+        }
+        Ok(slates)
     }
 }

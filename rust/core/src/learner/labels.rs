@@ -3,9 +3,9 @@
 use hashbrown::HashSet;
 
 use super::Learner;
-use crate::catalogue::Slot;
-use crate::options::Unknown;
-use crate::{Id, Result, ensure};
+use super::options::Unknown;
+use crate::base::{Id, Result, ensure, filled, out_of_memory, unshare, vec_with_room};
+use crate::catalogue::{Catalogue, Slot};
 
 impl Learner {
     /// The ids, in label order.
@@ -20,20 +20,18 @@ impl Learner {
 
     /// An id's slot, or `None` if it is unknown and to be passed over.
     #[inline]
-    pub(super) fn slot(&self, argument: &str, id: &Id) -> Result<Option<Slot>> {
+    pub(super) fn slot(&self, argument: &str, id: &Id, unknown: Unknown) -> Result<Option<Slot>> {
         match self.catalogue.find(id) {
-            None if self.options.unknown == Unknown::Error => {
-                Err(self.catalogue.unknown(argument, id))
-            }
+            None if unknown == Unknown::Error => Err(self.catalogue.unknown(argument, id)),
             slot => Ok(slot),
         }
     }
 
     /// The distinct slots of some ids, ascending.
     pub(super) fn slots(&self, argument: &str, ids: &[Id]) -> Result<Vec<Slot>> {
-        let mut slots = Vec::with_capacity(ids.len());
+        let mut slots = vec_with_room(ids.len(), "labels")?;
         for id in ids {
-            slots.extend(self.slot(argument, id)?);
+            slots.extend(self.slot(argument, id, self.options.unknown)?);
         }
         slots.sort_unstable();
         slots.dedup();
@@ -42,41 +40,44 @@ impl Learner {
 
     /// New labels start at the prior and go last in label order.
     pub fn add_labels(&mut self, ids: Vec<Id>) -> Result<()> {
-        self.catalogue.prepare(&ids, 0)?;
-        self.catalogue.append(ids);
-        Ok(())
+        self.change_labels(&[], ids)
     }
 
     pub fn remove_labels(&mut self, ids: &[Id]) -> Result<()> {
         check_distinct(ids)?;
-        self.forget(&self.slots("ids", ids)?);
-        Ok(())
+        self.change_labels(&self.slots("ids", ids)?, Vec::new())
     }
 
     /// Removes the labels that are not among `ids`, and adds those of `ids` that are new.
     pub fn set_labels(&mut self, mut ids: Vec<Id>) -> Result<()> {
         check_distinct(&ids)?;
-        let mut stays = vec![false; self.catalogue.len()];
+        let mut stays = filled(false, self.catalogue.len(), "labels")?;
         ids.retain(|id| self.position(id).map(|position| stays[position] = true).is_none());
         let order = self.catalogue.order().iter().zip(stays);
-        let leaving: Vec<Slot> = order.filter(|(_, stays)| !stays).map(|(&slot, _)| slot).collect();
-        self.catalogue.prepare(&ids, leaving.len())?;
-        self.forget(&leaving);
-        self.catalogue.append(ids);
-        Ok(())
+        let mut leaving = vec_with_room(self.catalogue.len(), "labels")?;
+        leaving.extend(order.filter(|(_, stays)| !stays).map(|(&slot, _)| slot));
+        self.change_labels(&leaving, ids)
     }
 
-    fn forget(&mut self, slots: &[Slot]) {
-        self.catalogue.remove(slots);
-        self.model.remove(slots);
-        for feedback in self.history.iter_mut().flat_map(|history| &mut history.feedback) {
-            feedback.retain(|seen| self.catalogue.holds(seen.slot));
+    fn change_labels(&mut self, leaving: &[Slot], coming: Vec<Id>) -> Result<()> {
+        if leaving.is_empty() && coming.is_empty() {
+            return Ok(());
         }
+        let catalogue = unshare(&mut self.catalogue, Catalogue::try_clone)?;
+        catalogue.prepare(&coming, leaving.len())?;
+        if !leaving.is_empty() {
+            self.model.remove(leaving)?;
+            catalogue.remove(leaving);
+            self.history.iter_mut().for_each(|history| history.drop_removed(catalogue));
+        }
+        catalogue.append(coming);
+        Ok(())
     }
 }
 
 fn check_distinct(ids: &[Id]) -> Result<()> {
-    let mut seen = HashSet::with_capacity(ids.len());
+    let mut seen = HashSet::new();
+    seen.try_reserve(ids.len()).map_err(|_| out_of_memory::<&Id>(ids.len(), "labels"))?;
     for id in ids {
         ensure!(seen.insert(id), "the label {id} is repeated: ids must be distinct");
     }

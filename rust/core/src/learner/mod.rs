@@ -1,52 +1,61 @@
 //! The learner: a catalogue, a scaler and a model, joined.
+//!
+//! # Undo
+//!
+//! A write of at most [`BRIEF_WORK`] does all that can fail before it changes anything, so it can be
+//! made in place, with a watch that cannot stop it. Any other may fail half done. It is made on a
+//! [`fork`](Learner::fork), which takes the learner's place if it succeeds and is dropped if not.
 
 mod batch;
+mod cost;
+pub(crate) mod history;
 mod inspect;
 mod labels;
-mod late;
-mod remote;
+mod log_loss;
+pub mod options;
+mod outcome;
 mod select;
 mod update;
-pub(crate) mod warmup;
+mod values;
+mod warmup;
 
 use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub use batch::{Batch, PerRow};
-pub use inspect::Quantity;
-pub use select::Request;
-pub(crate) use select::bonus;
-pub use update::{Outcome, Outcomes};
+pub use cost::{BRIEF_WORK, LONG_WORK};
+pub use outcome::{Outcome, Outcomes};
+pub use values::Quantity;
 
+use crate::base::simd::Level;
+use crate::base::{Id, Result, Watch};
 use crate::catalogue::Catalogue;
 use crate::input::{Features, Row};
+pub use crate::model::Garbage;
 use crate::model::Model;
-use crate::options::{Missing, Options, Scaling};
-use crate::rule::{Gauge, Rule};
+use crate::model::search::Draws;
+use crate::rule::{Rule, WidthParams};
 use crate::scaling::{Scaled, Scaler};
-use crate::search::Draws;
-use crate::simd::Level;
-use crate::{Id, Result, Watch};
-use warmup::History;
+use history::History;
+use options::{Missing, Options, Scaling};
 
-/// Picks slates and learns from the feedback on them. A call that fails changes nothing.
+/// Picks slates and learns from the feedback on them.
 pub struct Learner {
-    pub(crate) options: Options,
-    pub(crate) features: Features,
-    pub(crate) catalogue: Catalogue,
-    pub(crate) scaler: Scaler,
+    pub(crate) options: Arc<Options>,
+    pub(crate) features: Arc<Features>,
+    pub(crate) catalogue: Arc<Catalogue>,
+    pub(crate) scaler: Arc<Scaler>,
     pub(crate) model: Model,
     pub(crate) rounds: u64,
     /// Kept until the scaling and the kind of covariance are frozen.
     pub(crate) history: Option<History>,
+    /// About the longest of the latest chosen lengths. It serves only to price a select.
+    recent_length: AtomicUsize,
 }
 
 impl Learner {
-    pub fn new(labels: Vec<Id>, features: Features, options: Options) -> Result<Self> {
-        Self::build(labels, features, options, &mut Watch::none())
-    }
-
-    /// A [`new`](Self::new) that can be stopped.
-    pub fn build(
+    pub fn new(
         labels: Vec<Id>,
         features: Features,
         options: Options,
@@ -61,21 +70,51 @@ impl Learner {
         };
         let diagonal = options.is_diagonal(features.width(), false);
         Ok(Self {
-            model: Model::new(options.rule, features.width(), diagonal, Level::best()),
+            model: Model::new(options.rule, features.width(), diagonal),
             history: options.warms_up().then(History::default),
-            catalogue: Catalogue::new(labels, watch)?,
+            recent_length: AtomicUsize::new(labels.len()),
+            catalogue: Arc::new(Catalogue::new(labels, watch)?),
             rounds: 0,
-            options,
-            features,
-            scaler,
+            options: Arc::new(options),
+            features: Arc::new(features),
+            scaler: Arc::new(scaler),
         })
+    }
+
+    /// A copy that shares whatever is large, until either of the two writes to it.
+    pub fn fork(&self) -> Result<Self> {
+        Ok(self.with_model(self.model.fork()?))
+    }
+
+    /// A copy of all but the model.
+    pub(crate) fn with_model(&self, model: Model) -> Self {
+        Self {
+            options: self.options.clone(),
+            features: self.features.clone(),
+            catalogue: self.catalogue.clone(),
+            scaler: self.scaler.clone(),
+            model,
+            rounds: self.rounds,
+            history: self.history.clone(),
+            recent_length: AtomicUsize::new(self.recent_length.load(Relaxed)),
+        }
+    }
+
+    /// Whether there is memory to free, now that the learner that this was forked from is gone.
+    pub fn is_untidy(&self) -> bool {
+        self.model.store.is_untidy()
+    }
+
+    /// Does a millisecond or two of that.
+    pub fn tidy(&mut self) -> Option<Garbage> {
+        self.model.store.tidy()
     }
 
     pub fn options(&self) -> &Options {
         &self.options
     }
 
-    pub fn features(&self) -> &Features {
+    pub fn features(&self) -> &Arc<Features> {
         &self.features
     }
 
@@ -98,21 +137,22 @@ impl Learner {
         self.scaler.apply(row, scaled)
     }
 
-    fn gauge(&self) -> Gauge {
-        let shows = self.model.roster.total_shows() as f64;
-        self.options.rule.gauge(self.catalogue.len(), self.features.width(), self.rounds, shows)
+    fn width_params(&self) -> WidthParams {
+        let shows = self.model.shown.total_shows() as f64;
+        self.options.rule.params(self.catalogue.len(), self.features.width(), self.rounds, shows)
     }
 }
 
 /// Lends a thread's buffers. They are out of their cell meanwhile, so a call made from within a
-/// watch gets new ones.
+/// watch gets new ones. A call that fails drops them, as it may have run out of memory.
+#[inline]
 fn with_buffers<B: Default, T>(
     cell: &'static std::thread::LocalKey<Cell<Option<Box<B>>>>,
-    work: impl FnOnce(&mut B) -> T,
-) -> T {
+    work: impl FnOnce(&mut B) -> Result<T>,
+) -> Result<T> {
     let mut buffers = cell.try_with(Cell::take).ok().flatten().unwrap_or_default();
-    let result = work(&mut buffers);
+    let result = work(&mut buffers)?;
     // A thread that is ending has no cell, and no use for the buffers.
     let _ = cell.try_with(|cell| cell.set(Some(buffers)));
-    result
+    Ok(result)
 }

@@ -1,55 +1,15 @@
 //! The first rounds, in which the scaling and the kind of covariance are fitted to the rows seen.
 
-use std::mem::replace;
+use std::sync::Arc;
 
 use super::Learner;
-use super::update::Lesson;
+use super::history::{History, KeptRound, WARMUP_ROUNDS};
+use super::options::{Missing, Scaling};
+use crate::base::{Result, Watch, ensure};
 use crate::input::{Matrix, Row};
-use crate::model::{Feedback, Model};
-use crate::options::{Missing, Scaling};
+use crate::model::{Model, Round, StepBuffers};
 use crate::rule::Rule;
-use crate::scaling::{self, Scaler};
-use crate::{Result, Watch, ensure, vec_with_room};
-
-/// After this round everything is frozen.
-pub(crate) const WARMUP_ROUNDS: usize = 256;
-
-/// Every round so far, from which the model can be learned again.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct History {
-    pub rows: Vec<Row>,
-    pub feedback: Vec<Vec<Feedback>>,
-    /// The product of the decays that followed each round, since decays compose by multiplying.
-    pub keeps: Vec<f64>,
-}
-
-/// What the rounds of one call have put aside, and a failure is to bring back.
-#[derive(Default)]
-pub(super) struct Replaced {
-    /// As they were before the first refit.
-    pub fit: Option<(Scaler, Model)>,
-    /// Once the warm-up is over.
-    pub history: Option<History>,
-}
-
-impl History {
-    pub fn push(&mut self, row: Row, feedback: Vec<Feedback>, keep: f64) {
-        self.rows.push(row);
-        self.feedback.push(feedback);
-        self.keeps.push(keep);
-    }
-
-    pub fn truncate(&mut self, rounds: usize) {
-        self.rows.truncate(rounds);
-        self.feedback.truncate(rounds);
-        self.keeps.truncate(rounds);
-    }
-
-    pub fn nbytes(&self) -> usize {
-        self.rows.iter().map(Row::nbytes).sum::<usize>()
-            + self.feedback.iter().map(|round| size_of_val(&**round)).sum::<usize>()
-    }
-}
+use crate::scaling::{self, Sample, Scaler};
 
 impl Learner {
     /// Whether the first rows are still being kept, and the scaling may still change.
@@ -74,69 +34,72 @@ impl Learner {
             checked.map_err(|error| error.in_row(i))?;
             watch.spend(10 + 2 * row.stored())?;
         }
-        if let Some(refitted) = self.refit(rows, watch)? {
-            (self.scaler, self.model) = refitted;
-        }
+        let history = self.history.clone().unwrap_or_default();
+        self.refit((rows.rows(), &|i, row| rows.read(i, row)), &history, watch)?;
         self.history = None;
         Ok(())
     }
 
-    /// A round of the warm-up. It refits after rounds 1, 2, 4, … 256.
-    pub(super) fn warm_up(
-        &mut self,
-        row: &Row,
-        lesson: &mut Lesson,
-        replaced: &mut Replaced,
-        watch: &mut Watch,
-    ) -> Result<()> {
-        let history = self.history.get_or_insert_default();
-        let mut feedback = vec_with_room(lesson.feedback.len(), "a round of the warm-up")?;
-        feedback.extend_from_slice(&lesson.feedback);
-        history.push(row.compact()?, feedback, 1.0);
-        let kept = history.rows.len();
-        let refitted = match &self.history {
-            Some(history) if kept.is_power_of_two() => {
-                self.refit(&Matrix::Rows(&history.rows), watch)
-            }
-            _ => Ok(None),
-        };
-        let learned = refitted.and_then(|refitted| {
-            let Some((scaler, model)) = refitted else { return self.learn(lesson, watch) };
-            let old = (replace(&mut self.scaler, scaler), replace(&mut self.model, model));
-            replaced.fit.get_or_insert(old);
-            Ok(())
-        });
-        if learned.is_err() {
-            self.history.iter_mut().for_each(|history| history.truncate(kept - 1));
-        } else if kept >= WARMUP_ROUNDS {
-            replaced.history = self.history.take();
-        }
-        learned
+    /// Whether any of the next so many rounds is followed by a refit: 1, 2, 4, … 256 are.
+    pub fn refits_within(&self, rounds: usize) -> bool {
+        let kept = self.history.as_ref().map(|history| history.0.len());
+        kept.is_some_and(|kept| (kept + 1).next_power_of_two() <= kept.saturating_add(rounds))
     }
 
-    /// A scaler fitted to `rows` and a model that has learned the history through it, unless they
-    /// would be the present ones.
-    fn refit(&self, rows: &Matrix, watch: &mut Watch) -> Result<Option<(Scaler, Model)>> {
+    /// Refits if this is a round that calls for it, and says whether that has learned the round.
+    pub(super) fn refit_with(&mut self, round: &Arc<KeptRound>, watch: &mut Watch) -> Result<bool> {
+        if !self.refits_within(1) {
+            return Ok(false);
+        }
+        let mut history = self.history.clone().unwrap_or_default();
+        history.0.push((round.clone(), 1.0));
+        let read = |i: usize, row: &mut Row| {
+            row.clone_from(&history.0[i].0.row);
+            Ok(())
+        };
+        self.refit((history.0.len(), &read), &history, watch)
+    }
+
+    pub(super) fn keep(&mut self, round: Arc<KeptRound>) {
+        if let Some(history) = &mut self.history {
+            history.0.push((round, 1.0));
+        }
+        self.history.take_if(|history| history.0.len() >= WARMUP_ROUNDS);
+    }
+
+    /// Fits the scaler to `rows`, and learns the history through it in a new model. False if those
+    /// would be the present ones. An error changes nothing.
+    fn refit(&mut self, rows: Sample, history: &History, watch: &mut Watch) -> Result<bool> {
         let (options, width) = (&self.options, self.features.width());
         let fitted = scaling::fit(rows, width, options.missing == Missing::Mean, watch)?;
         let diagonal = options.is_diagonal(width, fitted.others == 0.0);
         let automatic = options.scaling == Scaling::Auto;
-        if !automatic && diagonal == self.model.store.is_diagonal() {
-            return Ok(None);
+        if !automatic && diagonal == self.is_diagonal() {
+            return Ok(false);
         }
-        let scaler = if automatic { Scaler::Fitted(fitted) } else { self.scaler.clone() };
-        let mut model = self.model.successor(width, diagonal);
-        let Lesson { mut point, mut scratch, .. } = Lesson::default();
-        if let Some(History { rows, feedback, keeps }) = &self.history {
-            for ((row, feedback), &keep) in rows.iter().zip(feedback).zip(keeps) {
-                scaler.apply(row, &mut point.scaled)?;
-                let tag = |slot| self.catalogue.tag(slot);
-                model.learn(&mut point, feedback, tag, &mut scratch, watch)?;
-                if keep < 1.0 {
-                    model.decay(keep, watch)?;
-                }
+        let scaler = if automatic { Arc::new(Scaler::Fitted(fitted)) } else { self.scaler.clone() };
+        let model = self.relearn(history, &scaler, diagonal, watch)?;
+        (self.scaler, self.model) = (scaler, model);
+        Ok(true)
+    }
+
+    fn relearn(
+        &self,
+        history: &History,
+        scaler: &Scaler,
+        diagonal: bool,
+        watch: &mut Watch,
+    ) -> Result<Model> {
+        let mut model = self.model.restart(diagonal);
+        let (mut rounds, mut buffers) = ([Round::default()], StepBuffers::default());
+        for (kept, keep) in &history.0 {
+            scaler.apply(&kept.row, &mut rounds[0].row)?;
+            rounds[0].feedback = kept.feedback(&self.catalogue)?;
+            model.learn(&mut rounds, |slot| self.catalogue.key(slot), &mut buffers, watch)?;
+            if *keep < 1.0 {
+                model.store.decay(*keep, false, watch)?;
             }
         }
-        Ok(Some((scaler, model)))
+        Ok(model)
     }
 }

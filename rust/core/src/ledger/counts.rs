@@ -13,9 +13,10 @@ pub(super) enum Event {
     LateClick,
     UnshownClick,
     UnmatchedClick,
+    DroppedDecision,
 }
 
-pub(super) const NAMES: [&str; 10] = [
+pub(super) const NAMES: [&str; 11] = [
     "settled",
     "settled_early",
     "repeated_decisions",
@@ -26,9 +27,10 @@ pub(super) const NAMES: [&str; 10] = [
     "late_clicks",
     "unshown_clicks",
     "unmatched_clicks",
+    "dropped_decisions",
 ];
 
-#[derive(Default)]
+#[derive(Default, Clone, Copy)]
 pub(super) struct Counts(pub [u64; NAMES.len()]);
 
 impl Counts {

@@ -1,17 +1,17 @@
 //! A slate that was shown, and its clicks so far.
 
 use super::counts::Event;
-use crate::Id;
+use super::id_list::{IdList, Interner};
+use crate::base::{Id, Result, filled};
 use crate::input::Row;
-use crate::learner::Request;
-use crate::options::Explore;
+use crate::policy::{Explore, Request};
 
 /// How a slate was chosen, as far as that is known. Only the log uses it.
 #[derive(Debug, Clone, Default)]
-pub struct Choice {
+pub struct Choice<Ids = Vec<Id>> {
     pub size: Option<usize>,
-    pub eligible: Option<Vec<Id>>,
-    pub exclude: Option<Vec<Id>>,
+    pub eligible: Option<Ids>,
+    pub exclude: Option<Ids>,
     pub explore: Option<Explore>,
     pub seed: Option<u64>,
     /// The rounds of the model that chose.
@@ -19,33 +19,52 @@ pub struct Choice {
 }
 
 impl Choice {
-    pub(super) fn of(request: &Request, rounds: u64) -> Self {
-        Self {
-            size: request.size,
-            eligible: request.eligible.map(<[Id]>::to_vec),
-            exclude: request.exclude.map(<[Id]>::to_vec),
-            explore: Some(request.explore),
-            seed: (request.explore == Explore::Sample).then_some(request.seed),
-            rounds: Some(rounds),
-        }
+    pub fn of(request: Request, rounds: u64) -> Self {
+        let Request { size, eligible, exclude, explore, seed } = request;
+        let seed = (explore == Explore::Sample).then_some(seed);
+        Self { size, eligible, exclude, explore: Some(explore), seed, rounds: Some(rounds) }
     }
 }
 
-pub struct Decision {
-    pub(super) row: Row,
-    pub(super) shown: Vec<Id>,
+/// A decision that is about to be kept.
+pub struct NewDecision {
+    pub row: Row,
+    pub shown: Vec<Id>,
+    pub choice: Choice,
+    /// The size of the learner's catalogue.
+    pub labels: usize,
+}
+
+#[derive(Clone)]
+pub(super) struct Decision {
+    pub row: Row,
+    pub shown: Vec<Id>,
     /// 0 or 1 for each shown label.
-    pub(super) rewards: Vec<f64>,
-    pub(super) choice: Choice,
+    pub rewards: Vec<f64>,
+    pub choice: Choice<IdList>,
 }
 
 impl Decision {
-    pub fn new(row: Row, shown: Vec<Id>, choice: Choice) -> Self {
-        Self { row, rewards: vec![0.0; shown.len()], shown, choice }
+    pub fn new(new: NewDecision, interner: &mut Interner) -> Result<Self> {
+        let Choice { size, eligible, exclude, explore, seed, rounds } = new.choice;
+        let mut compact =
+            |ids: Option<Vec<Id>>| ids.map(|ids| interner.list(&ids, new.labels)).transpose();
+        let (eligible, exclude) = (compact(eligible)?, compact(exclude)?);
+        let choice = Choice { size, eligible, exclude, explore, seed, rounds };
+        let rewards = filled(0.0, new.shown.len(), "a decision")?;
+        Ok(Self { row: new.row, shown: new.shown, rewards, choice })
+    }
+
+    /// The values and ids that its line in a log has.
+    pub fn logged_items(&self) -> usize {
+        let filters = [&self.choice.eligible, &self.choice.exclude];
+        self.row.stored()
+            + self.shown.len()
+            + filters.into_iter().flatten().map(IdList::len).sum::<usize>()
     }
 
     /// Takes a click that came at `time`, the window being open until `closes`.
-    pub(super) fn click(&mut self, label: &Id, time: f64, closes: f64) -> Event {
+    pub fn click(&mut self, label: &Id, time: f64, closes: f64) -> Event {
         match self.shown.iter().position(|shown| shown == label) {
             _ if time >= closes => Event::LateClick,
             None => Event::UnshownClick,
@@ -58,7 +77,7 @@ impl Decision {
     }
 
     /// In display order.
-    pub(super) fn clicked(&self) -> impl Iterator<Item = &Id> {
+    pub fn clicked(&self) -> impl Iterator<Item = &Id> {
         self.shown.iter().zip(&self.rewards).filter(|(_, y)| **y == 1.0).map(|(id, _)| id)
     }
 }

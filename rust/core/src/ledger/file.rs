@@ -1,51 +1,112 @@
 //! A ledger, its learner and its caller's metadata as bytes, laid out in `docs/ledger.md`.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
-use super::{Choice, Decision, Ledger};
-use crate::format::{Kind, Reader, Sink, Writer};
-use crate::{Id, Learner, Result, Watch};
+use super::counts::{Counts, Event};
+use super::decision::{Choice, Decision, NewDecision};
+use super::id_list::Interner;
+use super::state::{Ledger, Settings};
+use super::timeline::Snapshot;
+use crate::base::codec::{Kind, Reader, Sink, Writer};
+use crate::base::{Id, Result, Watch, memory};
+use crate::format::LEDGER_MAGIC;
+use crate::learner::Learner;
 
-const LEDGER: Kind = Kind { magic: *b"SHORTLDG", version: 1, name: "ledger" };
+const LEDGER: Kind = Kind { magic: LEDGER_MAGIC, version: 2, name: "ledger" };
+/// Version 1 has only the first so many counts.
+const FIRST_COUNTS: usize = Event::DroppedDecision as usize;
 
-impl Ledger {
+/// A ledger as it stood, which can be written while the ledger goes on.
+pub struct Saved {
+    settings: Settings,
+    counts: Counts,
+    pending: Snapshot<Id, Arc<Decision>>,
+    repeats_an_id: bool,
+    held: Snapshot<(Id, Id), ()>,
+    remembered: Snapshot<Id, ()>,
+}
+
+impl Saved {
+    /// The first version that can hold it.
+    fn version(&self) -> u32 {
+        let is_new = self.settings.settle_limit.is_some()
+            || self.counts.0[FIRST_COUNTS..].iter().any(|&count| count > 0)
+            || self.pending.len > self.settings.capacity
+            || self.repeats_an_id;
+        1 + u32::from(is_new)
+    }
+
     /// Passes the bytes of a ledger file to `sink`, piece by piece.
-    pub fn save(&self, learner: &Learner, metadata: &str, sink: Sink) -> Result<()> {
-        let mut out = Writer::new(LEDGER, sink);
+    pub fn write(&self, learner: &Learner, metadata: &str, sink: Sink) -> Result<()> {
+        let version = self.version();
+        let mut out = Writer::new(Kind { version, ..LEDGER }, sink);
         out.text(metadata);
-        out.f64(self.window);
-        out.size(self.capacity);
-        self.counts.0.iter().for_each(|&count| out.u64(count));
+        out.f64(self.settings.window);
+        out.size(self.settings.capacity);
+        let (first, later) = self.counts.0.split_at(FIRST_COUNTS);
+        for &count in first {
+            out.u64(count);
+        }
+        if version > 1 {
+            for &count in later {
+                out.u64(count);
+            }
+            out.option(self.settings.settle_limit, Writer::size);
+        }
         learner.write(&mut out)?;
-        out.size(self.pending.len());
-        for (time, id, decision) in self.pending.iter() {
-            write_entry(&mut out, time, id)?;
-            write_decision(&mut out, decision);
+        out.size(self.pending.len);
+        for entry in self.pending.iter() {
+            write_entry(&mut out, entry.place.time, &entry.key)?;
+            write_decision(&mut out, &entry.value);
         }
-        out.size(self.held.len());
-        for (time, id, label) in self.held.iter() {
-            write_entry(&mut out, time, id)?;
-            out.id(label);
+        out.size(self.held.len);
+        for entry in self.held.iter() {
+            write_entry(&mut out, entry.place.time, &entry.key.0)?;
+            out.id(&entry.key.1);
         }
-        out.size(self.remembered.len());
-        for (time, id, ()) in self.remembered.iter() {
-            write_entry(&mut out, time, id)?;
+        out.size(self.remembered.len);
+        for entry in self.remembered.iter() {
+            write_entry(&mut out, entry.place.time, &entry.key)?;
         }
         out.finish()
+    }
+}
+
+impl Ledger {
+    /// To be called while no decision is being settled.
+    pub fn saved(&self) -> Saved {
+        Saved {
+            settings: self.settings,
+            counts: self.counts,
+            pending: self.pending.snapshot(),
+            repeats_an_id: self.pending.repeats_a_key(),
+            held: self.held.snapshot(),
+            remembered: self.remembered.snapshot(),
+        }
     }
 
     /// The ledger, the learner and the metadata that were saved.
     pub fn from_bytes(bytes: &[u8], watch: &mut Watch) -> Result<(Self, Learner, String)> {
         let mut from = Reader::new(LEDGER, bytes)?;
         let (metadata, window, capacity) = (from.text()?.to_owned(), from.f64()?, from.size()?);
-        let mut ledger = from.checked(Self::new(window, capacity))?;
-        for count in &mut ledger.counts.0 {
+        let mut ledger =
+            from.checked(Self::new(Settings { window, capacity, settle_limit: None }))?;
+        let first_version = from.version == 1;
+        for count in
+            ledger.counts.0.iter_mut().take(if first_version { FIRST_COUNTS } else { usize::MAX })
+        {
             *count = from.u64()?;
         }
+        if !first_version {
+            ledger.settings.settle_limit = from.option(Reader::size)?;
+        }
         let learner = Learner::read(&mut from, watch)?;
-        read_entries(&mut from, capacity, watch, |from, time, id| {
-            let new = ledger.pending.time(&id).is_none();
-            ledger.pending.insert(time, id, read_decision(from, &learner)?);
+        let most_pending = if first_version { capacity } else { usize::MAX };
+        read_entries(&mut from, most_pending, watch, |from, time, id| {
+            let new = !first_version || ledger.pending.time(&id).is_none();
+            let decision = read_decision(from, &learner, &mut ledger.interner)?;
+            ledger.pending.insert(time, id, Arc::new(decision));
             Ok(new)
         })?;
         read_entries(&mut from, capacity, watch, |from, time, id| {
@@ -64,7 +125,7 @@ impl Ledger {
 fn write_entry(out: &mut Writer, time: f64, id: &Id) -> Result<()> {
     out.f64(time);
     out.id(id);
-    out.pause()
+    out.check()
 }
 
 /// `keep` reads the rest of an entry, and says whether it is new.
@@ -75,11 +136,12 @@ fn read_entries(
     mut keep: impl FnMut(&mut Reader, f64, Id) -> Result<bool>,
 ) -> Result<()> {
     let count = from.count(17)?;
-    from.expect(count <= capacity, "it holds more than its capacity")?;
+    from.ensure(count <= capacity, "it holds more than its capacity")?;
     for _ in 0..count {
         let (time, id) = (from.f64()?, from.id()?);
         let new = keep(from, time, id)?;
-        from.expect(new, "it repeats an id")?;
+        from.ensure(new, "it repeats an id")?;
+        memory::check()?;
         watch.spend(2000)?;
     }
     Ok(())
@@ -93,18 +155,23 @@ fn write_decision(out: &mut Writer, Decision { row, shown, rewards, choice }: &D
     }
     out.option(choice.size, Writer::size);
     for filter in [&choice.eligible, &choice.exclude] {
-        out.option(filter.as_ref(), |out, ids| out.list(ids.iter(), Writer::id));
+        out.option(filter.as_ref(), |out, ids| out.list(ids.iter(), |out, id| out.id(&id)));
     }
     out.option(choice.explore, |out, explore| out.text(explore.name()));
     out.option(choice.seed, Writer::u64);
     out.option(choice.rounds, Writer::u64);
 }
 
-fn read_decision(from: &mut Reader, learner: &Learner) -> Result<Decision> {
+fn read_decision(
+    from: &mut Reader,
+    learner: &Learner,
+    interner: &mut Interner,
+) -> Result<Decision> {
     let ids = |from: &mut Reader| from.list(9, Reader::id);
     let (row, shown) = (from.row(learner)?, ids(from)?);
+    memory::check_total(32 * shown.len(), "a decision")?;
     let distinct = shown.iter().collect::<HashSet<_>>().len() == shown.len();
-    from.expect(distinct, "a slate repeats a label")?;
+    from.ensure(distinct, "a slate repeats a label")?;
     let rewards = shown.iter().map(|_| from.bool().map(f64::from)).collect::<Result<_>>()?;
     let choice = Choice {
         size: from.option(Reader::size)?,
@@ -114,5 +181,6 @@ fn read_decision(from: &mut Reader, learner: &Learner) -> Result<Decision> {
         seed: from.option(Reader::u64)?,
         rounds: from.option(Reader::u64)?,
     };
-    Ok(Decision { row, shown, rewards, choice })
+    let new = NewDecision { row, shown, choice, labels: learner.labels().len() };
+    Ok(Decision { rewards, ..Decision::new(new, interner)? })
 }

@@ -1,19 +1,20 @@
 //! Clicks that wait for their decision.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use super::timeline::Timeline;
-use crate::Id;
+use super::map::Map;
+use super::timeline::{Snapshot, Timeline};
+use crate::base::Id;
 
 pub(super) struct Held {
     /// By the decision's id and the label.
     clicks: Timeline<(Id, Id), ()>,
-    labels: HashMap<Id, HashSet<Id>>,
+    labels: Map<Id, HashSet<Id>>,
 }
 
 impl Held {
     pub fn new() -> Self {
-        Self { clicks: Timeline::new(), labels: HashMap::new() }
+        Self { clicks: Timeline::new(), labels: Map::new() }
     }
 
     pub fn len(&self) -> usize {
@@ -22,7 +23,7 @@ impl Held {
 
     /// Holds a click, unless it is held already.
     pub fn insert(&mut self, time: f64, id: Id, label: Id) -> bool {
-        let new = self.labels.entry(id.clone()).or_default().insert(label.clone());
+        let new = self.labels.get_or_insert_with(id.clone(), HashSet::new).insert(label.clone());
         if new {
             self.clicks.insert(time, (id, label), ());
         }
@@ -31,23 +32,24 @@ impl Held {
 
     /// Gives up a decision's clicks, each with its time, in no order.
     pub fn take(&mut self, id: &Id) -> Vec<(f64, Id)> {
-        let labels = self.labels.remove(id).into_iter().flatten();
+        let labels = self.labels.remove_if(id, |_| true).into_iter().flatten();
         labels
-            .filter_map(|label| Some((self.clicks.remove(&(id.clone(), label.clone()))?, label)))
+            .filter_map(|label| {
+                Some((self.clicks.remove(&(id.clone(), label.clone()))?.place.time, label))
+            })
             .collect()
     }
 
     /// Drops the oldest click, if its time passes the test.
     pub fn drop_if(&mut self, test: impl FnOnce(f64) -> bool) -> bool {
-        let Some((_, (id, label), ())) = self.clicks.pop_if(test) else { return false };
-        if self.labels.get_mut(&id).is_some_and(|left| left.remove(&label) && left.is_empty()) {
-            self.labels.remove(&id);
-        }
+        let Some((id, label)) = self.clicks.pop_if(test).map(|entry| entry.key) else {
+            return false;
+        };
+        self.labels.remove_if(&id, |left| left.remove(&label) && left.is_empty());
         true
     }
 
-    /// Each click's time, decision and label, oldest first.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (f64, &Id, &Id)> {
-        self.clicks.iter().map(|(time, (id, label), ())| (time, id, label))
+    pub fn snapshot(&self) -> Snapshot<(Id, Id), ()> {
+        self.clicks.snapshot()
     }
 }

@@ -1,77 +1,100 @@
-//! Writes JSON that is all printable ASCII, so that no user's text can act on a terminal.
+//! Lines of JSON that are all printable ASCII, so that no user's text can act on a terminal.
 
-use std::fmt::{Display, Write};
+use std::io::{self, Write};
 
-use crate::Id;
+use serde::{Serialize, Serializer};
 
+use crate::base::{Id, Result, out_of_memory};
+
+struct Ascii;
+
+impl serde_json::ser::Formatter for Ascii {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        if text.bytes().all(|byte| byte <= b'~') {
+            return out.write_all(text.as_bytes());
+        }
+        text.encode_utf16().try_for_each(|unit| match u8::try_from(unit) {
+            Ok(byte @ ..=b'~') => out.write_all(&[byte]),
+            _ => write!(out, "\\u{unit:04x}"),
+        })
+    }
+}
+
+/// Whole lines, in memory that may be refused.
 #[derive(Default)]
-pub(super) struct Json(pub String);
+pub(super) struct Lines(pub Vec<u8>);
 
-impl Json {
-    /// Something that is JSON as it displays.
-    pub fn raw(&mut self, value: impl Display) -> &mut Self {
-        // Writing to a string cannot fail.
-        let _ = write!(self.0, "{value}");
+impl Write for Lines {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.try_reserve(bytes.len())?;
+        self.0.extend_from_slice(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// A line that is being written: an object, member by member.
+pub(super) struct Line<'a> {
+    out: &'a mut Lines,
+    start: usize,
+    fits: bool,
+}
+
+impl Lines {
+    pub fn line(&mut self) -> Line<'_> {
+        Line { start: self.0.len(), out: self, fits: true }
+    }
+}
+
+impl Line<'_> {
+    /// A number that is not finite is written as null.
+    pub fn member(&mut self, name: &str, value: impl Serialize) -> &mut Self {
+        self.members(&["\"", name, "\":"]);
+        self.fits &= value
+            .serialize(&mut serde_json::Serializer::with_formatter(&mut *self.out, Ascii))
+            .is_ok();
         self
     }
 
-    /// The name of a member that is not its object's first.
-    pub fn key(&mut self, name: &str) -> &mut Self {
-        self.0.extend([",\"", name, "\":"]);
+    /// Members that are JSON already, in pieces.
+    pub fn members(&mut self, pieces: &[&str]) -> &mut Self {
+        let before = if self.out.0.len() == self.start { "{" } else { "," };
+        let mut all = std::iter::once(&before).chain(pieces);
+        self.fits &= all.try_for_each(|piece| self.out.write_all(piece.as_bytes())).is_ok();
         self
     }
 
-    /// The shortest digits that read back as the same number; null for NaN.
-    pub fn number(&mut self, value: f64) -> &mut Self {
-        if value.is_finite() { self.raw(format_args!("{value:?}")) } else { self.raw("null") }
-    }
-
-    pub fn text(&mut self, text: &str) -> &mut Self {
-        self.0.push('"');
-        for unit in text.encode_utf16() {
-            match u8::try_from(unit) {
-                Ok(byte @ (b'"' | b'\\')) => self.0.extend(['\\', byte.into()]),
-                Ok(byte @ b' '..=b'~') => self.0.push(byte.into()),
-                _ => _ = self.raw(format_args!("\\u{unit:04x}")),
-            }
+    /// Ends the line, and gives its length.
+    pub fn finish(&mut self) -> Result<usize> {
+        if self.fits && self.out.write_all(b"}\n").is_ok() {
+            return Ok(self.out.0.len() - self.start);
         }
-        self.raw('"')
+        Err(out_of_memory::<u8>(2 * self.out.0.len(), "a line of the log"))
     }
+}
 
-    pub fn id(&mut self, id: &Id) -> &mut Self {
-        match id {
-            Id::Int(number) => self.raw(number),
-            Id::Str(text) => self.text(text),
-        }
+/// The items that a function gives, as an array.
+pub(super) struct List<F>(pub F);
+
+impl<I: IntoIterator<Item: Serialize>, F: Fn() -> I> Serialize for List<F> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(self.0())
     }
+}
 
-    pub fn ids<'a>(&mut self, ids: impl IntoIterator<Item = &'a Id>) -> &mut Self {
-        self.list(ids, Self::id)
-    }
-
-    pub fn list<T>(
-        &mut self,
-        items: impl IntoIterator<Item = T>,
-        write: impl Fn(&mut Self, T) -> &mut Self,
-    ) -> &mut Self {
-        self.0.push('[');
-        for (i, item) in items.into_iter().enumerate() {
-            if i > 0 {
-                self.0.push(',');
-            }
-            write(self, item);
-        }
-        self.raw(']')
-    }
-
-    pub fn option<T>(
-        &mut self,
-        value: Option<T>,
-        write: impl Fn(&mut Self, T) -> &mut Self,
-    ) -> &mut Self {
-        match value {
-            Some(value) => write(self, value),
-            None => self.raw("null"),
+impl Serialize for Id {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Int(number) => out.serialize_i64(*number),
+            Self::Str(text) => out.serialize_str(text),
         }
     }
 }

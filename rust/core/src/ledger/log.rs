@@ -1,9 +1,17 @@
 //! The lines of a ledger's log, laid out in `docs/ledger.md`.
 
-use super::json::Json;
-use super::{Change, Context, Decision};
-use crate::options::Explore;
-use crate::{Id, Learner, Result, Watch};
+use std::sync::Arc;
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use super::decision::Decision;
+use super::id_list::IdList;
+use super::json::{Line, Lines, List};
+use super::timeline::Snapshot;
+use crate::base::{Id, Result, Watch, vec_with_room};
+use crate::input::Row;
+use crate::learner::Learner;
+use crate::policy::Explore;
 
 pub const LOG_VERSION: u32 = 1;
 /// The first bytes of every log.
@@ -13,10 +21,32 @@ const PIECE: usize = 1 << 20;
 
 /// Where lines go.
 pub trait Log {
+    /// If not, no line need be made.
+    fn is_open(&self) -> bool {
+        true
+    }
+
     /// Adds all of `lines`, or none.
     fn append(&mut self, lines: &[u8]) -> Result<()>;
     /// Removes the last `length` bytes.
     fn take_back(&mut self, length: usize);
+}
+
+/// `None` for a ledger with no log.
+impl<L: Log> Log for Option<L> {
+    fn is_open(&self) -> bool {
+        self.is_some()
+    }
+
+    fn append(&mut self, lines: &[u8]) -> Result<()> {
+        self.as_mut().map_or(Ok(()), |log| log.append(lines))
+    }
+
+    fn take_back(&mut self, length: usize) {
+        if let Some(log) = self {
+            log.take_back(length);
+        }
+    }
 }
 
 /// The last four bytes of the learner's model file, which tell one state from another.
@@ -36,77 +66,70 @@ pub fn start_log(
     description: &str,
     watch: &mut Watch,
 ) -> Result<()> {
-    let mut json = Json(LOG_OPENING.into());
-    json.key("version").raw(LOG_VERSION).key("type").text("start");
-    json.key("round").raw(learner.rounds()).key("checksum").raw(checksum(learner, watch)?);
-    json.key("labels").ids(learner.labels()).raw(',').raw(description).raw("}\n");
-    log.append(json.0.as_bytes())
+    let mut lines = Lines::default();
+    let mut line = lines.line();
+    line.member("format", "shortlist-log").member("version", LOG_VERSION).member("type", "start");
+    line.member("round", learner.rounds()).member("checksum", checksum(learner, watch)?);
+    line.member("labels", List(|| learner.labels())).member("decay_frees_cells", true);
+    line.members(&[description]).finish()?;
+    log.append(&lines.0)
 }
 
 /// Writes a line for each decision that is about to be learned, or none. Gives their lengths.
-pub(super) fn write_decisions<'a>(
-    Context { learner, log, watch }: &mut Context,
-    mut decisions: impl Iterator<Item = (f64, &'a Id, &'a Decision)>,
+pub(super) fn write_decisions(
+    log: &mut dyn Log,
+    learner: &Learner,
+    decisions: &Snapshot<Id, Arc<Decision>>,
+    watch: &mut Watch,
 ) -> Result<Vec<usize>> {
-    let Some(log) = log else { return Ok(Vec::new()) };
-    let (mut json, mut lengths, mut written) = (Json::default(), Vec::new(), 0);
-    loop {
-        json.0.clear();
-        for (time, id, decision) in decisions.by_ref() {
-            let (start, round) = (json.0.len(), learner.rounds() + lengths.len() as u64);
-            open_line(&mut json, "decision", round, time).key("id").id(id);
-            finish_decision(&mut json, decision, learner);
-            lengths.push(json.0.len() - start);
-            if json.0.len() >= PIECE {
-                break;
-            }
-        }
-        if json.0.is_empty() {
-            return Ok(lengths);
-        }
-        let appended = watch.spend(20 * json.0.len()).and_then(|()| log.append(json.0.as_bytes()));
-        appended.inspect_err(|_| log.take_back(written))?;
-        written += json.0.len();
+    if !log.is_open() {
+        return Ok(Vec::new());
     }
-}
-
-/// Writes the line of a change that is about to be made, and gives its length.
-pub(super) fn write_change(context: &mut Context, change: &Change, time: f64) -> Result<usize> {
-    let Some(log) = &mut context.log else { return Ok(0) };
-    let (mut json, round) = (Json::default(), context.learner.rounds());
-    match change {
-        Change::Add(ids) => open_line(&mut json, "add_labels", round, time).key("ids").ids(ids),
-        Change::Set(ids) => open_line(&mut json, "set_labels", round, time).key("ids").ids(ids),
-        Change::Remove(ids) => {
-            open_line(&mut json, "remove_labels", round, time).key("ids").ids(ids)
+    let (mut lines, mut written) = (Lines::default(), 0);
+    let mut lengths = vec_with_room(decisions.len, "the lines of a log")?;
+    let all = decisions.iter().try_for_each(|entry| {
+        let round = learner.rounds() + lengths.len() as u64;
+        let mut line = open_line(&mut lines, "decision", round, entry.place.time);
+        lengths.push(finish_decision(line.member("id", &entry.key), &entry.value, learner)?);
+        if lines.0.len() >= PIECE || lengths.len() == decisions.len {
+            watch.spend(20 * lines.0.len())?;
+            log.append(&lines.0)?;
+            written += lines.0.len();
+            lines.0.clear();
         }
-        Change::Decay(keep) => open_line(&mut json, "decay", round, time).key("keep").number(*keep),
-    };
-    log.append(json.raw("}\n").0.as_bytes())?;
-    Ok(json.0.len())
+        Ok(())
+    });
+    all.inspect_err(|_| log.take_back(written)).map(|()| lengths)
 }
 
-pub(super) fn take_back(context: &mut Context, length: usize) {
-    if let Some(log) = &mut context.log {
-        log.take_back(length);
-    }
+pub(super) fn open_line<'a>(lines: &'a mut Lines, kind: &str, round: u64, time: f64) -> Line<'a> {
+    let mut line = lines.line();
+    line.member("type", kind).member("round", round).member("time", time);
+    line
 }
 
-fn open_line<'a>(json: &'a mut Json, kind: &str, round: u64, time: f64) -> &'a mut Json {
-    json.raw("{\"type\":").text(kind).key("round").raw(round).key("time").number(time)
-}
-
-fn finish_decision(json: &mut Json, decision: &Decision, learner: &Learner) {
+fn finish_decision(line: &mut Line, decision: &Decision, learner: &Learner) -> Result<usize> {
     let Decision { row, shown, choice, .. } = decision;
-    json.key("row").raw("{\"columns\":").list(row.nonzeros(), |json, (at, _)| json.raw(at));
-    json.key("values").list(row.nonzeros(), |json, (_, value)| json.number(value)).raw('}');
-    json.key("size").option(choice.size, Json::raw);
-    json.key("eligible").option(choice.eligible.as_ref(), Json::ids);
-    json.key("exclude").option(choice.exclude.as_ref(), Json::ids);
-    json.key("explore").option(choice.explore.map(Explore::name), Json::text);
-    json.key("seed").option(choice.seed, Json::raw);
-    json.key("rounds").option(choice.rounds, Json::raw);
-    json.key("shown").ids(shown).key("clicked").ids(decision.clicked());
-    json.key("removed").ids(shown.iter().filter(|label| learner.position(label).is_none()));
-    json.raw("}\n");
+    line.member("row", row).member("size", choice.size);
+    line.member("eligible", &choice.eligible).member("exclude", &choice.exclude);
+    line.member("explore", choice.explore.map(Explore::name));
+    line.member("seed", choice.seed).member("rounds", choice.rounds);
+    line.member("shown", shown).member("clicked", List(|| decision.clicked()));
+    let removed = || shown.iter().filter(|label| learner.position(label).is_none());
+    line.member("removed", List(removed)).finish()
+}
+
+impl Serialize for Row {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let mut parts = out.serialize_map(None)?;
+        parts.serialize_entry("columns", &List(|| self.nonzeros().map(|entry| entry.0)))?;
+        parts.serialize_entry("values", &List(|| self.nonzeros().map(|entry| entry.1)))?;
+        parts.end()
+    }
+}
+
+impl Serialize for IdList {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(self.iter())
+    }
 }

@@ -1,7 +1,9 @@
 //! The default rule: an online logistic regression for each label, which follows the curvature
 //! that it meets. The paper proves nothing about it.
 
-use super::{Moments, Prior, Step, logit};
+use super::link::logit;
+use super::moments::{Moments, Prior, Step};
+use crate::base::{MAX_VALUE, Result, ensure, not_negative};
 
 const INTERCEPT_VARIANCE: f64 = 4.0;
 /// No label is boosted before the mean label has had this many shows.
@@ -15,6 +17,36 @@ pub struct DefaultRule {
 }
 
 impl DefaultRule {
+    /// Chooses whatever the user left out.
+    pub fn choose(
+        miss_cost: Option<f64>,
+        exploration: Option<f64>,
+        prior_variance: Option<f64>,
+        base_rate: Option<f64>,
+    ) -> Self {
+        let base_rate = base_rate.unwrap_or(0.5);
+        // An untried label must clear the threshold of a chosen length to be tried at all.
+        let to_clear = match miss_cost {
+            Some(a) if a > 0.0 && a < 1.0 => 0.6 * (-logit(a) - logit(base_rate)),
+            _ => 0.0,
+        };
+        Self {
+            exploration: exploration.unwrap_or(to_clear.max(0.7)),
+            prior_variance: prior_variance.unwrap_or(4.0),
+            base_rate,
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        let (rate, variance) = (self.base_rate, self.prior_variance);
+        ensure!(rate > 0.0 && rate < 1.0, "base_rate is {rate:?}: it must be above 0 and below 1");
+        ensure!(
+            (1e-30..=MAX_VALUE).contains(&variance),
+            "prior_variance is {variance:?}: it must be positive, from 1e-30 to 1e30"
+        );
+        not_negative("exploration", self.exploration)
+    }
+
     pub(super) fn prior(&self) -> Prior {
         Prior {
             intercept: logit(self.base_rate),
@@ -25,19 +57,19 @@ impl DefaultRule {
 }
 
 /// ln(n + 256), for a label with n shows.
-pub(crate) fn age(shows: u64) -> f64 {
+pub(crate) fn log_shows(shows: u64) -> f64 {
     (shows as f64 + HEAD_START).ln()
 }
 
 /// ln n̄, or 0 while it is too small to boost any label.
-pub(super) fn crowd(mean_shows: f64) -> f64 {
+pub(super) fn log_mean_shows(mean_shows: f64) -> f64 {
     if mean_shows > HEAD_START { mean_shows.ln() } else { 0.0 }
 }
 
 /// 1 + ½·ln(max(1, n̄ / (n + 256))), which brings back a good label that began with bad luck.
 #[inline(always)]
-pub(crate) fn boost(crowd: f64, age: f64) -> f64 {
-    1.0 + 0.5 * (crowd - age).max(0.0)
+pub(crate) fn boost(log_mean_shows: f64, log_shows: f64) -> f64 {
+    1.0 + 0.5 * (log_mean_shows - log_shows).max(0.0)
 }
 
 /// σ(t) and 1 − σ(t), each to full precision.

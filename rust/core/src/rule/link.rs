@@ -1,7 +1,7 @@
 //! Links from a margin Δ to the chance of a click, each given by a convex loss L.
 
-use crate::options::choice;
-use crate::{Result, ensure};
+use crate::base::choice;
+use crate::base::{Result, ensure};
 
 /// The exponential link's constants reach e^4R, which must stay finite.
 const MAX_RADIUS: f64 = 100.0;

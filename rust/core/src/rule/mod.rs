@@ -3,11 +3,13 @@
 
 mod default;
 mod link;
+mod moments;
 mod paper;
 
 pub use default::DefaultRule;
-pub(crate) use default::{age, boost};
+pub(crate) use default::{boost, log_shows};
 pub use link::{Constants, Link, logit, sigmoid};
+pub(crate) use moments::{Moments, Prior, Step};
 pub(crate) use paper::log_volume;
 pub use paper::{PaperRule, Projection, Width};
 
@@ -17,54 +19,32 @@ pub enum Rule {
     Paper(PaperRule),
 }
 
-/// Where every label starts: w = (`intercept`, 0, …, 0), P = diag(`intercept_variance`, v, …, v).
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Prior {
-    pub intercept: f64,
-    pub intercept_variance: f64,
-    pub variance: f64,
-}
-
-/// A label's margin w·z, before any clipping, and its spread zᵀPz.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Moments {
-    pub margin: f64,
-    pub spread: f64,
-}
-
-/// w ← w + `gain`·Pz, and then P⁻¹ ← P⁻¹ + `curvature`·zzᵀ.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Step {
-    pub gain: f64,
-    pub curvature: f64,
-}
-
 /// A rule in one round: what turns any label's moments into its margin and width.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Gauge {
+pub(crate) struct WidthParams {
     /// Margins are clipped to ±`radius`.
     pub radius: f64,
     /// width = min(`factor`·boost·√q, `cap`)
     pub factor: f64,
     pub cap: f64,
-    /// ln n̄, against which a label's age is measured; 0 for no boost.
-    pub crowd: f64,
+    /// ln n̄, against which a label's shows are measured; 0 for no boost.
+    pub log_mean_shows: f64,
 }
 
-impl Gauge {
+impl WidthParams {
     #[inline(always)]
     pub fn margin(&self, raw: f64) -> f64 {
         raw.max(-self.radius).min(self.radius)
     }
 
     #[inline(always)]
-    pub fn factor_at(&self, age: f64) -> f64 {
-        self.factor * boost(self.crowd, age)
+    pub fn factor_at(&self, log_shows: f64) -> f64 {
+        self.factor * boost(self.log_mean_shows, log_shows)
     }
 
     #[inline(always)]
-    pub fn width(&self, spread: f64, age: f64) -> f64 {
-        (self.factor_at(age) * spread.sqrt()).min(self.cap)
+    pub fn width(&self, spread: f64, log_shows: f64) -> f64 {
+        (self.factor_at(log_shows) * spread.sqrt()).min(self.cap)
     }
 }
 
@@ -102,16 +82,32 @@ impl Rule {
         if floor > -self.radius() { floor } else { f64::NEG_INFINITY }
     }
 
-    pub(crate) fn gauge(&self, labels: usize, features: usize, rounds: u64, shows: f64) -> Gauge {
-        let (factor, cap, crowd) = match self {
-            Self::Default(rule) => {
-                (rule.exploration, f64::INFINITY, default::crowd(shows / labels.max(1) as f64))
-            }
+    pub(crate) fn params(
+        &self,
+        labels: usize,
+        features: usize,
+        rounds: u64,
+        shows: f64,
+    ) -> WidthParams {
+        let (factor, cap, log_mean_shows) = match self {
+            Self::Default(rule) => (
+                rule.exploration,
+                f64::INFINITY,
+                default::log_mean_shows(shows / labels.max(1) as f64),
+            ),
             Self::Paper(rule) => {
                 (rule.confidence(labels, features, rounds as f64 + 1.0).sqrt(), rule.cap(), 0.0)
             }
         };
-        Gauge { radius: self.radius(), factor, cap, crowd }
+        WidthParams { radius: self.radius(), factor, cap, log_mean_shows }
+    }
+
+    /// The rule, if it also projects the labels that were not shown.
+    pub(crate) fn projects_all(&self) -> Option<&PaperRule> {
+        match self {
+            Self::Paper(rule) if rule.project == Projection::All => Some(rule),
+            _ => None,
+        }
     }
 
     /// The step for a shown label, whose position is looked at with probability `look`.

@@ -1,7 +1,10 @@
 //! The rule of Gentile and Orabona, with P = A⁻¹.
 
-use super::{Constants, Link, Moments, Step};
-use crate::options::choice;
+use super::link::{Constants, Link};
+use super::moments::{Moments, Step};
+use crate::base::{Result, choice, ensure, not_negative};
+
+const DEFAULT_DELTA: f64 = 0.05;
 
 choice!(Projection, "project", All = "all", Shown = "shown");
 
@@ -30,6 +33,48 @@ pub(crate) fn log_volume(features: usize, rounds: f64) -> f64 {
 }
 
 impl PaperRule {
+    pub fn new(
+        link: Link,
+        radius: f64,
+        norm_bound: Option<f64>,
+        delta: f64,
+        alpha: Option<f64>,
+        project: Projection,
+    ) -> Result<Self> {
+        let width = match (alpha, norm_bound) {
+            (Some(alpha), _) => {
+                ensure!(norm_bound.is_none(), "norm_bound has no effect beside alpha: give one");
+                ensure!(delta == DEFAULT_DELTA, "delta has no effect beside alpha: give one");
+                Width::Practical { alpha }
+            }
+            (None, Some(norm_bound)) => Width::Bounded { norm_bound, delta },
+            (None, None) => Width::Capped { delta },
+        };
+        let rule = Self { link, radius, width, project };
+        rule.check()?;
+        Ok(rule)
+    }
+
+    /// `norm_bound`, `delta` and `alpha`, as [`new`](Self::new) takes them.
+    pub fn width_options(&self) -> (Option<f64>, f64, Option<f64>) {
+        match self.width {
+            Width::Bounded { norm_bound, delta } => (Some(norm_bound), delta, None),
+            Width::Capped { delta } => (None, delta, None),
+            Width::Practical { alpha } => (None, DEFAULT_DELTA, Some(alpha)),
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        self.link.check_radius(self.radius)?;
+        let (norm_bound, delta, alpha) = self.width_options();
+        ensure!(
+            delta > 0.0 && delta < (-1.0_f64).exp(),
+            "delta is {delta:?}: it must be above 0 and below 1/e"
+        );
+        not_negative("norm_bound", norm_bound.unwrap_or(0.0))?;
+        not_negative("alpha", alpha.unwrap_or(0.0))
+    }
+
     /// ε²/q in round t, before the cap.
     pub fn confidence(&self, labels: usize, features: usize, t: f64) -> f64 {
         let terms = |delta: f64| {

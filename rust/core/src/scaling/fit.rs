@@ -3,26 +3,31 @@
 use hashbrown::HashMap;
 
 use super::Fitted;
-use crate::error::out_of_memory;
-use crate::input::{Matrix, Row};
-use crate::{Result, Watch, vec_with_room};
+use crate::base::out_of_memory;
+use crate::base::{Result, Watch, copy_of, reserve, vec_with_room};
+use crate::input::Row;
 
 /// What is known of a column that is not all zeros.
 #[derive(Default, Clone, Copy)]
-struct Census {
+struct ColumnStats {
     nonzero: usize,
     missing: usize,
     sum: f64,
     beyond_binary: bool,
 }
 
+/// A number of rows, and a way to read each.
+pub(crate) type Sample<'a> = (usize, &'a dyn Fn(usize, &mut Row) -> Result<()>);
+
 /// Fits to at least one row, of `width` columns. The data is sparse if `others` is not 0.
-pub(crate) fn fit(rows: &Matrix, width: usize, fill: bool, watch: &mut Watch) -> Result<Fitted> {
-    let count = rows.rows();
-    let mut census = HashMap::<u32, Census>::new();
+pub(crate) fn fit(rows: Sample, width: usize, fill: bool, watch: &mut Watch) -> Result<Fitted> {
+    let count = rows.0;
+    let mut stats = HashMap::<u32, ColumnStats>::new();
     for_each_nonzero(rows, watch, |column, x| {
-        census.try_reserve(1).map_err(|_| out_of_memory::<Census>(census.len(), "calibration"))?;
-        let seen = census.entry(column).or_default();
+        stats
+            .try_reserve(1)
+            .map_err(|_| out_of_memory::<ColumnStats>(stats.len(), "calibration"))?;
+        let seen = stats.entry(column).or_default();
         if x.is_nan() {
             seen.missing += 1;
         } else {
@@ -32,15 +37,17 @@ pub(crate) fn fit(rows: &Matrix, width: usize, fill: bool, watch: &mut Watch) ->
         }
         Ok(())
     })?;
-    let nonzero: usize = census.values().map(|seen| seen.nonzero).sum();
-    let missing: usize = census.values().map(|seen| seen.missing).sum();
+    let nonzero: usize = stats.values().map(|seen| seen.nonzero).sum();
+    let missing: usize = stats.values().map(|seen| seen.missing).sum();
     let known = count as u128 * width as u128 - missing as u128;
     let sparse = width > 0 && 4 * nonzero as u128 <= known;
 
     let mut fitted = Fitted::default();
+    reserve(&mut fitted.columns, if sparse { stats.len() } else { width }, "calibration")?;
+    reserve(&mut fitted.fill, if sparse && fill { stats.len() } else { 0 }, "calibration")?;
     if sparse {
         let mut others = 0;
-        for (&column, seen) in &census {
+        for (&column, seen) in &stats {
             let known = count - seen.missing;
             if 2 * seen.nonzero > known && seen.beyond_binary {
                 fitted.columns.push(column);
@@ -55,8 +62,11 @@ pub(crate) fn fit(rows: &Matrix, width: usize, fill: bool, watch: &mut Watch) ->
         fitted.fill.sort_unstable_by_key(|fill| fill.0);
         fitted.others = (others as f64 / count as f64).max(1.0);
     } else {
-        fitted.columns = (0..width as u32).collect();
+        fitted.columns.extend(0..width as u32);
     }
+    fitted.columns.shrink_to_fit();
+    fitted.means = vec_with_room(fitted.columns.len(), "calibration")?;
+    fitted.deviations = vec_with_room(fitted.columns.len(), "calibration")?;
 
     let mut samples: Vec<Vec<f64>> = vec_with_room(fitted.columns.len(), "calibration")?;
     for _ in &fitted.columns {
@@ -71,8 +81,8 @@ pub(crate) fn fit(rows: &Matrix, width: usize, fill: bool, watch: &mut Watch) ->
     })?;
     for (column, mut sample) in fitted.columns.iter().zip(samples) {
         watch.spend(20 * count)?;
-        sample.resize(count - census.get(column).map_or(0, |seen| seen.missing), 0.0);
-        let (mean, deviation) = mean_and_deviation(&sample);
+        sample.resize(count - stats.get(column).map_or(0, |seen| seen.missing), 0.0);
+        let (mean, deviation) = mean_and_deviation(&sample)?;
         fitted.means.push(mean);
         fitted.deviations.push(deviation);
     }
@@ -80,13 +90,13 @@ pub(crate) fn fit(rows: &Matrix, width: usize, fill: bool, watch: &mut Watch) ->
 }
 
 fn for_each_nonzero(
-    rows: &Matrix,
+    (count, read): Sample,
     watch: &mut Watch,
     mut visit: impl FnMut(u32, f64) -> Result<()>,
 ) -> Result<()> {
     let mut row = Row::default();
-    for i in 0..rows.rows() {
-        rows.read(i, &mut row)?;
+    for i in 0..count {
+        read(i, &mut row)?;
         row.nonzeros().try_for_each(|(column, x)| visit(column, x))?;
         watch.spend(20 * (row.stored() + 1))?;
     }
@@ -94,11 +104,11 @@ fn for_each_nonzero(
 }
 
 /// Taken after the lowest and highest fiftieth are moved in, unless that leaves a constant.
-fn mean_and_deviation(sample: &[f64]) -> (f64, f64) {
+fn mean_and_deviation(sample: &[f64]) -> Result<(f64, f64)> {
     if sample.is_empty() {
-        return (0.0, 1.0);
+        return Ok((0.0, 1.0));
     }
-    let mut ranked = sample.to_vec();
+    let mut ranked = copy_of(sample, "calibration")?;
     let mut range = |trim: usize| {
         let low = *ranked.select_nth_unstable_by(trim, f64::total_cmp).1;
         (low, *ranked.select_nth_unstable_by(sample.len() - 1 - trim, f64::total_cmp).1)
@@ -108,12 +118,12 @@ fn mean_and_deviation(sample: &[f64]) -> (f64, f64) {
         (low, high) = range(0);
     }
     if low == high {
-        return (low, if low == 0.0 { 1.0 } else { low.abs() });
+        return Ok((low, if low == 0.0 { 1.0 } else { low.abs() }));
     }
     // Working in parts of the range loses nothing to a large offset or to tiny values.
     let (span, count) = (high - low, sample.len() as f64);
     let parts = || sample.iter().map(|x| (x.max(low).min(high) - low) / span);
     let mean = parts().sum::<f64>() / count;
     let variance = parts().map(|part| (part - mean).powi(2)).sum::<f64>() / count;
-    (low + span * mean, (span * variance.sqrt()).max(f64::MIN_POSITIVE))
+    Ok((low + span * mean, (span * variance.sqrt()).max(f64::MIN_POSITIVE)))
 }

@@ -5,10 +5,10 @@
 
 mod fit;
 
+use crate::base::{Result, ensure, reserve};
 use crate::input::Row;
-use crate::{Result, ensure};
 
-pub(crate) use fit::fit;
+pub(crate) use fit::{Sample, fit};
 
 /// Standardised values beyond this grow only with their logarithm, and no row is longer.
 const REACH: f64 = 4.0;
@@ -61,6 +61,9 @@ impl Scaler {
     pub fn apply(&self, row: &Row, out: &mut Scaled) -> Result<()> {
         out.columns.clear();
         out.values.clear();
+        let standardised = if let Self::Fitted(fitted) = self { fitted.columns.len() } else { 0 };
+        reserve(&mut out.columns, row.stored() + standardised, "a scaled row")?;
+        reserve(&mut out.values, row.stored() + standardised, "a scaled row")?;
         if let Self::Fitted(fitted) = self {
             if fitted.others == 0.0 {
                 fitted.apply_dense(row, out);
@@ -114,7 +117,7 @@ impl Fitted {
         }
         if !ordinary {
             for u in &mut out.values {
-                *u = tame(*u);
+                *u = damp(*u);
             }
         }
         multiply(&mut out.values, self.share());
@@ -144,7 +147,7 @@ impl Fitted {
                 rest -= 1;
             }
             let u = (row.value(column) - self.means[k]) / self.deviations[k];
-            (out.columns[rest + k], out.values[rest + k]) = (column, tame(u) * share);
+            (out.columns[rest + k], out.values[rest + k]) = (column, damp(u) * share);
         }
     }
 
@@ -154,7 +157,7 @@ impl Fitted {
 }
 
 /// A standardised value with its outliers drawn in. A missing one is the mean, 0.
-fn tame(u: f64) -> f64 {
+fn damp(u: f64) -> f64 {
     if u.abs() <= REACH {
         u
     } else if u.is_nan() {

@@ -1,18 +1,20 @@
 //! What a shard is, and which labels it holds at one moment.
 
-use super::wire::message;
-use crate::catalogue::{MAX_LABELS, Tag};
-use crate::format::{Kind, Reader, options};
+use super::wire::{message, owner};
+use crate::base::codec::{Kind, Reader};
+use crate::base::{Result, reserve};
+use crate::catalogue::{LabelKey, MAX_LABELS};
+use crate::format::options;
+use crate::learner::Learner;
 use crate::rule::Rule;
-use crate::{Learner, Result};
 
 const PLAN: Kind = message(*b"SHORTPLN");
 
 /// A label that has been shown. A part knows it by its position in label order.
 #[derive(Clone, Copy)]
-pub(crate) struct Place {
+pub(super) struct PlannedLabel {
     pub position: u32,
-    pub tag: Tag,
+    pub key: LabelKey,
     pub shows: u64,
     pub clicks: f64,
 }
@@ -21,33 +23,33 @@ pub(super) struct Plan {
     pub rule: Rule,
     pub features: usize,
     pub diagonal: bool,
-    pub index: usize,
+    pub number: usize,
     pub among: usize,
     /// Marks the parts that belong together.
     pub token: u64,
     /// In label order.
-    pub places: Vec<Place>,
+    pub labels: Vec<PlannedLabel>,
 }
 
 impl Plan {
     pub fn write(
         driver: &Learner,
-        (index, among): (usize, usize),
+        (number, among): (usize, usize),
         token: u64,
-        places: &[Place],
+        labels: &[PlannedLabel],
     ) -> Result<Vec<u8>> {
         PLAN.bytes(|out| {
             options::write(&driver.options, out);
             out.size(driver.features.width());
             out.bool(driver.is_diagonal());
-            out.size(index);
+            out.size(number);
             out.size(among);
             out.u64(token);
-            out.list(places.iter(), |out, place| {
-                out.u32(place.position);
-                out.tag(place.tag);
-                out.u64(place.shows);
-                out.f64(place.clicks);
+            out.list(labels.iter(), |out, label| {
+                out.u32(label.position);
+                out.key(label.key);
+                out.u64(label.shows);
+                out.f64(label.clicks);
             });
             Ok(())
         })
@@ -59,16 +61,35 @@ impl Plan {
             rule: options::read(&mut from)?.rule,
             features: from.size()?,
             diagonal: from.bool()?,
-            index: from.size()?,
+            number: from.size()?,
             among: from.size()?,
             token: from.u64()?,
-            places: from.list(40, |from| {
-                let (position, tag) = (from.ascending(&mut next, MAX_LABELS)?, from.tag()?);
-                Ok(Place { position, tag, shows: from.u64()?, clicks: from.f64()? })
+            labels: from.list(40, |from| {
+                let (position, key) = (from.ascending(&mut next, MAX_LABELS)?, from.key()?);
+                Ok(PlannedLabel { position, key, shows: from.u64()?, clicks: from.f64()? })
             })?,
         };
-        from.expect(plan.index < plan.among, "it is for no shard")?;
+        from.ensure(plan.number < plan.among, "it is for no shard")?;
         from.finish()?;
         Ok(plan)
     }
+}
+
+/// A learner's labels that have been shown, in label order.
+pub(super) fn shown_labels(learner: &Learner) -> impl Iterator<Item = PlannedLabel> {
+    learner.catalogue.order().iter().zip(0..).filter_map(|(&slot, position)| {
+        let label = learner.model.shown.get(slot)?;
+        Some(PlannedLabel { position, key: label.key, shows: label.shows, clicks: label.clicks })
+    })
+}
+
+/// The same, for each of so many shards.
+pub(super) fn deal(learner: &Learner, shards: usize) -> Result<Vec<Vec<PlannedLabel>>> {
+    let mut dealt = vec![Vec::new(); shards];
+    for label in shown_labels(learner) {
+        let own = &mut dealt[owner(label.key, shards)];
+        reserve(own, 1, "labels")?;
+        own.push(label);
+    }
+    Ok(dealt)
 }

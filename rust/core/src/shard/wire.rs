@@ -1,20 +1,27 @@
 //! The values that several kinds of message hold. Messages pass between processes of one release,
 //! and are never saved.
 
-use crate::Result;
-use crate::catalogue::{MAX_LABELS, Slot, Tag};
-use crate::format::{Kind, Reader, Writer};
+use crate::base::codec::{Kind, Reader, Writer};
+use crate::base::{Result, vec_with_room};
+use crate::catalogue::{LabelKey, MAX_LABELS, Slot};
 use crate::scaling::Scaled;
+
+pub(super) const MAX_SHARDS: usize = 4096;
+
+/// Labels are dealt out in turn, and stay where they are when others are removed.
+pub(super) fn owner(key: LabelKey, shards: usize) -> usize {
+    (key.serial % shards as u64) as usize
+}
 
 pub(super) const fn message(magic: [u8; 8]) -> Kind {
     Kind { magic, version: 1, name: "message between shards" }
 }
 
 impl Writer<'_> {
-    pub(super) fn tag(&mut self, tag: Tag) {
-        self.u32(tag.slot);
-        self.u64(tag.stamp);
-        self.u64(tag.key);
+    pub(super) fn key(&mut self, key: LabelKey) {
+        self.u32(key.slot);
+        self.u64(key.serial);
+        self.u64(key.hash);
     }
 
     pub(super) fn scaled(&mut self, row: &Scaled) {
@@ -31,18 +38,18 @@ impl Reader<'_> {
         self.ascending(&mut 0, MAX_LABELS)
     }
 
-    pub(super) fn tag(&mut self) -> Result<Tag> {
-        Ok(Tag { slot: self.slot()?, stamp: self.u64()?, key: self.u64()? })
+    pub(super) fn key(&mut self) -> Result<LabelKey> {
+        Ok(LabelKey { slot: self.slot()?, serial: self.u64()?, hash: self.u64()? })
     }
 
-    pub(super) fn scaled_into(&mut self, features: usize, row: &mut Scaled) -> Result<()> {
-        row.columns.clear();
-        row.values.clear();
-        let mut next = 0;
-        for _ in 0..self.count(12)? {
+    pub(super) fn scaled(&mut self, features: usize) -> Result<Scaled> {
+        let (count, mut next) = (self.count(12)?, 0);
+        let (columns, values) = (vec_with_room(count, "a row")?, vec_with_room(count, "a row")?);
+        let mut row = Scaled { columns, values };
+        for _ in 0..count {
             row.columns.push(self.ascending(&mut next, features)?);
             row.values.push(self.f64()?);
         }
-        Ok(())
+        Ok(row)
     }
 }

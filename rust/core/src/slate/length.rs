@@ -1,6 +1,6 @@
 //! How long a slate is: fixed, or whatever has the least expected loss (Lemma 1).
 
-use crate::{Result, ensure};
+use crate::base::{Result, ensure};
 
 /// A table has a cost for every position of every length, so it grows with the square of this.
 pub const MAX_TABULATED_SIZE: usize = 2048;
@@ -79,6 +79,11 @@ impl Length {
             }
             Self::Chosen(costs) => costs.check(),
         }
+    }
+
+    /// `None` for a fixed size.
+    pub fn miss_cost(&self) -> Option<f64> {
+        if let Self::Chosen(costs) = self { Some(costs.miss_cost) } else { None }
     }
 
     /// The longest slate that can be chosen.

@@ -5,7 +5,7 @@ mod loss;
 
 pub use length::{Costs, Length, MAX_TABULATED_SIZE, PositionCosts};
 
-use crate::Id;
+use crate::base::Id;
 
 /// One label of a slate, as it stood when it was chosen.
 #[derive(Debug, Clone, PartialEq)]
@@ -54,17 +54,17 @@ impl<T> Ragged<T> {
         (0..self.len()).map(|i| self.get(i))
     }
 
-    pub fn push(&mut self, list: impl ExactSizeIterator<Item = T>) -> crate::Result<()> {
-        crate::error::reserve(&mut self.items, list.len(), "slates")?;
-        crate::error::reserve(&mut self.ends, 1, "slates")?;
+    pub fn push(&mut self, list: impl ExactSizeIterator<Item = T>) -> crate::base::Result<()> {
+        crate::base::reserve(&mut self.items, list.len(), "slates")?;
+        crate::base::reserve(&mut self.ends, 1, "slates")?;
         self.items.extend(list);
         self.ends.push(self.items.len());
         Ok(())
     }
 
-    pub(crate) fn append(&mut self, mut other: Self) -> crate::Result<()> {
-        crate::error::reserve(&mut self.items, other.items.len(), "slates")?;
-        crate::error::reserve(&mut self.ends, other.len(), "slates")?;
+    pub(crate) fn append(&mut self, mut other: Self) -> crate::base::Result<()> {
+        crate::base::reserve(&mut self.items, other.items.len(), "slates")?;
+        crate::base::reserve(&mut self.ends, other.len(), "slates")?;
         self.ends.extend(other.ends.iter().map(|end| end + self.items.len()));
         self.items.append(&mut other.items);
         Ok(())

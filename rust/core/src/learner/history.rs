@@ -1,0 +1,57 @@
+//! The rounds of the warm-up, from which the model can be learned again.
+
+use std::sync::Arc;
+
+use crate::base::{Result, vec_with_room};
+use crate::catalogue::Catalogue;
+use crate::input::Row;
+use crate::model::Feedback;
+
+/// After this round everything is frozen.
+pub(crate) const WARMUP_ROUNDS: usize = 256;
+
+#[derive(Debug)]
+pub(crate) struct KeptRound {
+    pub row: Row,
+    /// Each with its label's serial, which tells it from a later label in the same slot.
+    feedback: Vec<(Feedback, u64)>,
+}
+
+/// Each round, with the product of the decays that followed it: decays compose by multiplying.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct History(pub Vec<(Arc<KeptRound>, f64)>);
+
+impl KeptRound {
+    pub fn new(row: &Row, feedback: &[Feedback], catalogue: &Catalogue) -> Result<Arc<Self>> {
+        let mut kept = vec_with_room(feedback.len(), "a round of the warm-up")?;
+        kept.extend(feedback.iter().map(|&seen| (seen, catalogue.key(seen.slot).serial)));
+        Ok(Arc::new(Self { row: row.compact()?, feedback: kept }))
+    }
+
+    /// The feedback on the labels that are still in the catalogue.
+    pub fn feedback(&self, catalogue: &Catalogue) -> Result<Vec<Feedback>> {
+        let mut left = vec_with_room(self.feedback.len(), "a round of the warm-up")?;
+        let held =
+            self.feedback.iter().filter(|(seen, serial)| catalogue.holds(seen.slot, *serial));
+        left.extend(held.map(|(seen, _)| seen));
+        Ok(left)
+    }
+}
+
+impl History {
+    /// Frees the feedback on labels that have been removed, as far as there is memory to.
+    pub fn drop_removed(&mut self, catalogue: &Catalogue) {
+        for (round, _) in &mut self.0 {
+            if round.feedback.iter().any(|(seen, serial)| !catalogue.holds(seen.slot, *serial))
+                && let Ok(left) = round.feedback(catalogue)
+                && let Ok(smaller) = KeptRound::new(&round.row, &left, catalogue)
+            {
+                *round = smaller;
+            }
+        }
+    }
+
+    pub fn nbytes(&self) -> usize {
+        self.0.iter().map(|(round, _)| round.row.nbytes() + size_of_val(&*round.feedback)).sum()
+    }
+}

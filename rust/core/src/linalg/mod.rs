@@ -1,0 +1,7 @@
+//! A label's covariance as a triangular factor, and the narrow copies that bound it.
+
+pub(crate) mod bound;
+mod ceiling;
+pub(crate) mod factor;
+pub(crate) mod narrow;
+pub(crate) mod sketch;

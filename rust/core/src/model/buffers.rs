@@ -1,0 +1,59 @@
+//! Buffers that outlive a call, so that the next allocates nothing.
+
+use super::point::{Cell, Point};
+use crate::base::simd::Quad;
+use crate::rule::Step;
+
+/// What searches cost, for benchmarks.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Effort {
+    /// Widths that were worked out in full.
+    pub exact: usize,
+    /// Widths that were begun and given up.
+    pub abandoned: usize,
+    /// Bytes of the model that were read.
+    pub bytes: usize,
+}
+
+impl Effort {
+    #[inline(always)]
+    pub(super) fn count(&mut self, finished: bool, bytes: usize) {
+        self.exact += usize::from(finished);
+        self.abandoned += usize::from(!finished);
+        self.bytes += bytes;
+    }
+}
+
+/// A label that is to be scored for a row, if its bound still reaches the row's threshold by then.
+#[derive(Clone, Copy)]
+pub(super) struct Queued {
+    pub bound: f32,
+    pub index: u32,
+    pub row: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct SearchBuffers {
+    pub effort: Effort,
+    /// For each row of a block, a bound for each index or for each of `listed`.
+    pub(super) bounds: Vec<f32>,
+    pub(super) listed: Vec<u32>,
+    pub(super) spare: Vec<f32>,
+    pub(super) cuts: Vec<f32>,
+    pub(super) wave: Vec<Queued>,
+    pub(super) spare_wave: Vec<Queued>,
+    pub(super) starts: Vec<u32>,
+    pub(super) sums: Vec<Cell>,
+}
+
+#[derive(Default)]
+pub(crate) struct StepBuffers {
+    pub(super) point: Point,
+    /// The indices of the labels that are to take a step.
+    pub(super) indices: Vec<usize>,
+    pub(super) quads: Vec<Quad>,
+    /// For a diagonal store: each label's moments and step, and where its cell is in each column.
+    pub(super) sums: Vec<Cell>,
+    pub(super) steps: Vec<Step>,
+    pub(super) places: Vec<u32>,
+}

@@ -1,0 +1,358 @@
+//! Diagonal covariances, by feature, so that a round touches only its row's non-zero features.
+//! A fork shares each column until it writes to it.
+
+use std::sync::Arc;
+
+use bytemuck::cast;
+use hashbrown::HashMap;
+
+use super::column::Column;
+use super::kernels::{Kernels, retain_moved};
+use crate::base::simd::{Lanes, Quad, dispatch};
+use crate::base::{Result, Watch, copy_of, out_of_memory, reserve, resize, vec_with_room};
+use crate::linalg::bound::{NarrowParams, narrow};
+use crate::model::buffers::{Effort, StepBuffers};
+use crate::model::point::{Cell, Point, Shape, Term};
+use crate::rule::{Moments, Step, WidthParams};
+
+/// Stands for the column of a feature that no label has met.
+const NO_COLUMN: u32 = u32::MAX;
+/// A decayed cell is at the prior once it is this near it, in the prior's own units.
+const ROUNDING: f64 = 1e-13;
+
+pub(crate) struct Diagonal {
+    pub(super) shape: Shape,
+    /// By index.
+    intercepts: Vec<Cell>,
+    /// Each feature that has been met, and its column.
+    columns: Vec<(u32, Arc<Column>)>,
+    /// Where each feature is in `columns`.
+    index: HashMap<u32, u32>,
+}
+
+/// A column that is this store's own.
+#[inline]
+fn unshare(column: &mut Arc<Column>) -> Result<&mut Column> {
+    crate::base::unshare(column, Column::try_clone)
+}
+
+/// A cell whose evidence counts `keep` times.
+fn faded([weight, variance]: Cell, [mean, first]: Cell, keep: f64) -> Cell {
+    // P/(old P), written so that a cell at the prior stays there exactly.
+    let growth = (keep + (1.0 - keep) * (variance / first)).recip();
+    let offset = keep * growth * (weight - mean);
+    let settled = keep == 0.0 || variance == first;
+    [
+        if offset.abs() > 1e-150 { mean + offset } else { mean },
+        if settled { first } else { first.min(variance * growth) },
+    ]
+}
+
+impl Diagonal {
+    pub(super) fn new(shape: Shape) -> Self {
+        Self { shape, intercepts: Vec::new(), columns: Vec::new(), index: HashMap::new() }
+    }
+
+    pub(super) fn fork(&self) -> Result<Self> {
+        let columns = copy_of(&self.columns, "features")?;
+        let intercepts = copy_of(&self.intercepts, "labels")?;
+        let (mut index, count) = (HashMap::new(), columns.len());
+        index.try_reserve(count).map_err(|_| out_of_memory::<u64>(count, "features"))?;
+        index.extend(&self.index);
+        Ok(Self { shape: self.shape, intercepts, columns, index })
+    }
+
+    fn column(&self, term: &Term) -> Option<&Column> {
+        self.columns.get(term.column as usize).map(|(_, column)| &**column)
+    }
+
+    /// Starts every label at the prior's spread and adds only how its cells differ from the prior.
+    /// The margins are exact; the spreads, being differences, only bounds.
+    fn bound_row(
+        &self,
+        point: &Point,
+        params: &WidthParams,
+        bounds: &mut [f32],
+        sums: &mut Vec<Cell>,
+        effort: &mut Effort,
+    ) {
+        let (terms, variance) = (&point.terms, self.shape.prior.variance);
+        let slack = 1.0 + 1e-15 * (terms.len() + 4) as f64;
+        let rest = slack * variance * terms.iter().map(|term| term.powers[1]).sum::<f64>();
+        let params = NarrowParams::new(params);
+        sums.clear();
+        sums.extend_from_slice(&self.intercepts);
+        dispatch!(self.shape.level, |lanes| {
+            for (i, term) in terms.iter().enumerate() {
+                if let Some(ahead) = terms.get(i + 2).and_then(|term| self.column(term)) {
+                    ahead.prefetch(lanes);
+                }
+                let Some((cells, indices)) = self.column(term).map(Column::parts) else { continue };
+                effort.bytes += size_of_val(cells) + size_of_val(indices);
+                let (term, change) = (*term, |cell: Cell| [cell[0], cell[1] - variance]);
+                if !indices.is_empty() {
+                    for (&index, &cell) in indices.iter().zip(cells) {
+                        sums[index as usize] = term.add(sums[index as usize], change(cell));
+                    }
+                    continue;
+                }
+                // Two cells to a quad. Left to itself, the compiler would part weights from variances.
+                let powers: Quad = cast([term.powers; 2]);
+                let less_prior = Quad([-0.0, -variance, -0.0, -variance]);
+                let (sums, last_sum) = sums[..cells.len()].as_chunks_mut::<2>();
+                let (cells, last) = cells.as_chunks::<2>();
+                for (sums, &cells) in sums.iter_mut().zip(cells) {
+                    let terms = lanes.mul(powers, lanes.add(cast(cells), less_prior));
+                    *sums = cast(lanes.add(cast(*sums), terms));
+                }
+                if let ([sum], &[cell]) = (last_sum, last) {
+                    *sum = term.add(*sum, change(cell));
+                }
+            }
+            for (bound, sum) in bounds.iter_mut().zip(&*sums) {
+                *bound = params.bound(sum[0] as f32, narrow(sum[1] + rest), *bound);
+            }
+        });
+    }
+
+    pub(super) fn add(&mut self, count: usize) -> Result<()> {
+        let len = self.intercepts.len() + count;
+        resize(&mut self.intercepts, len, self.shape.prior_intercept(), "labels")
+    }
+
+    pub(super) fn truncate(&mut self, len: usize) {
+        if len < self.intercepts.len() {
+            self.intercepts.truncate(len);
+            // A column that was given a cell for a new label is no longer shared.
+            let longer = self.columns.iter_mut().filter(|(_, column)| column.span() > len);
+            for column in longer.filter_map(|(_, column)| Arc::get_mut(column)) {
+                column.reindex(|index| (index < len).then_some(index as u32));
+            }
+        }
+    }
+
+    pub(super) fn compact(&mut self, moves: &[Option<u32>]) -> Result<()> {
+        self.unshare_all()?;
+        retain_moved(&mut self.intercepts, moves);
+        for (_, column) in &mut self.columns {
+            unshare(column)?.reindex(|index| moves[index]);
+        }
+        self.drop_empty_columns();
+        Ok(())
+    }
+
+    fn drop_empty_columns(&mut self) {
+        let before = self.columns.len();
+        self.columns.retain(|(_, column)| column.span() > 0);
+        if self.columns.len() < before {
+            self.index.clear();
+            self.index.extend(self.columns.iter().zip(0..).map(|(column, at)| (column.0, at)));
+            self.columns.shrink_to(2 * self.columns.len());
+            // A smaller table is a new allocation, which is made only if it is a small one.
+            if self.index.len() < 1 << 18 {
+                self.index.shrink_to(2 * self.index.len());
+            }
+        }
+    }
+
+    /// The place of a new, empty column.
+    fn add_column(&mut self, feature: u32) -> Result<u32> {
+        let at = self.columns.len();
+        reserve(&mut self.columns, 1, "features")?;
+        self.index.try_reserve(1).map_err(|_| out_of_memory::<u64>(at, "features"))?;
+        self.columns.push((feature, Arc::default()));
+        self.index.insert(feature, at as u32);
+        Ok(at as u32)
+    }
+
+    pub(super) fn decay(&mut self, keep: f64, frees: bool, watch: &mut Watch) -> Result<()> {
+        for (_, column) in &mut self.columns {
+            watch.spend(200 + 10 * unshare(column)?.parts().0.len())?;
+        }
+        let (prior, intercept) = (self.shape.prior_cell(), self.shape.prior_intercept());
+        let (least_weight, most_variance) =
+            (ROUNDING * prior[1].sqrt(), (1.0 - ROUNDING) * prior[1]);
+        self.intercepts.iter_mut().for_each(|cell| *cell = faded(*cell, intercept, keep));
+        for (_, column) in &mut self.columns {
+            let column = unshare(column)?;
+            for cell in column.cells_mut() {
+                let [weight, variance] = faded(*cell, prior, keep);
+                // Rounding can hold a variance further than that below the prior for ever.
+                let stuck = variance == cell[1] && variance > (1.0 - 1e-9) * prior[1];
+                let back = weight.abs() <= least_weight && (variance >= most_variance || stuck);
+                *cell = if frees && back { prior } else { [weight, variance] };
+            }
+            watch.spend(200 + 20 * column.parts().0.len())?;
+            column.drop_prior_cells(prior);
+        }
+        self.drop_empty_columns();
+        Ok(())
+    }
+
+    pub fn intercept(&self, index: usize) -> Cell {
+        self.intercepts[index]
+    }
+
+    pub fn set_intercept(&mut self, index: usize, cell: Cell) {
+        self.intercepts[index] = cell;
+    }
+
+    /// A label's weight for each feature in whose column it has a cell.
+    pub(super) fn weights(&self, index: usize) -> impl Iterator<Item = (u32, f64)> {
+        let columns = self.columns.iter();
+        columns.filter_map(move |(feature, column)| Some((*feature, column.get(index)?[0])))
+    }
+
+    /// The features that have columns, ascending.
+    pub fn features(&self) -> Result<Vec<u32>> {
+        let mut features = vec_with_room(self.columns.len(), "features")?;
+        features.extend(self.columns.iter().map(|column| column.0));
+        features.sort_unstable();
+        Ok(features)
+    }
+
+    /// A feature's cells that are not at the prior, with their indices, removed ones included.
+    pub fn cells(&self, feature: u32) -> impl Iterator<Item = (usize, Cell)> {
+        let column = self.index.get(&feature).map(|&at| &*self.columns[at as usize].1);
+        column
+            .into_iter()
+            .flat_map(Column::entries)
+            .filter(|entry| entry.1 != self.shape.prior_cell())
+    }
+
+    /// Sets one cell, quickest in ascending order of indices.
+    pub fn set_cell(&mut self, feature: u32, index: usize, cell: Cell) -> Result<()> {
+        let at = match self.index.get(&feature) {
+            Some(&at) => at,
+            None => self.add_column(feature)?,
+        };
+        let prior_cell = self.shape.prior_cell();
+        let column = unshare(&mut self.columns[at as usize].1)?;
+        let mut place = [0];
+        column.place_all(&[index], prior_cell, &mut place)?;
+        column.cells_mut()[place[0] as usize] = cell;
+        Ok(())
+    }
+
+    pub(super) fn nbytes(&self) -> usize {
+        self.columns
+            .iter()
+            .map(|(_, column)| column.nbytes() + size_of::<Column>() + 16)
+            .sum::<usize>()
+            + self.columns.capacity() * size_of::<(u32, Arc<Column>)>()
+            + self.index.allocation_size()
+            + self.intercepts.capacity() * size_of::<Cell>()
+    }
+}
+
+impl Kernels for Diagonal {
+    fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    #[inline]
+    fn locate(&self, point: &mut Point) {
+        for term in &mut point.terms {
+            term.column = self.index.get(&term.feature).copied().unwrap_or(NO_COLUMN);
+        }
+    }
+
+    #[inline]
+    fn moments(
+        &self,
+        index: usize,
+        point: &Point,
+        _needed: impl FnOnce(f64) -> f64,
+        effort: &mut Effort,
+    ) -> Option<Moments> {
+        Some(self.ceiling(index, point, effort))
+    }
+
+    fn ceiling(&self, index: usize, point: &Point, effort: &mut Effort) -> Moments {
+        effort.count(true, (point.terms.len() + 1) * size_of::<Cell>());
+        let cell = |term| self.column(term).and_then(|column| column.get(index));
+        let add = |sum, term| Term::add(term, sum, cell(term).unwrap_or(self.shape.prior_cell()));
+        point.terms.iter().fold(self.intercepts[index], add).into()
+    }
+
+    fn moments_together<const N: usize>(&self, index: usize, points: [&Point; N]) -> [Moments; N] {
+        points.map(|point| self.ceiling(index, point, &mut Effort::default()))
+    }
+
+    fn bound_all(
+        &self,
+        points: &[&Point],
+        params: &WidthParams,
+        bounds: &mut [f32],
+        sums: &mut Vec<Cell>,
+        effort: &mut Effort,
+    ) -> Result<()> {
+        sums.clear();
+        reserve(sums, self.intercepts.len(), "a search")?;
+        for (point, bounds) in points.iter().zip(bounds.chunks_mut(bounds.len() / points.len())) {
+            self.bound_row(point, params, bounds, sums, effort);
+        }
+        Ok(())
+    }
+
+    /// Gives each label a cell in each of the point's columns, and sums its moments on the way.
+    #[inline]
+    fn place(&mut self, buffers: &mut StepBuffers, watch: &mut Watch) -> Result<bool> {
+        let StepBuffers { point, indices, sums, steps, places, .. } = buffers;
+        sums.clear();
+        steps.clear();
+        if indices.is_empty() {
+            return Ok(true);
+        }
+        reserve(sums, indices.len(), "an update")?;
+        reserve(steps, indices.len(), "an update")?;
+        resize(places, point.terms.len() * indices.len(), 0, "an update")?;
+        sums.extend(indices.iter().map(|&index| self.intercepts[index]));
+        self.locate(point);
+        let (prior, mut kept) = (self.shape.prior_cell(), true);
+        for (term, places) in point.terms.iter_mut().zip(places.chunks_exact_mut(indices.len())) {
+            if term.column == NO_COLUMN {
+                term.column = self.add_column(term.feature)?;
+            }
+            let column = unshare(&mut self.columns[term.column as usize].1)?;
+            kept &= column.place_all(indices, prior, places)?;
+            for (sum, &place) in sums.iter_mut().zip(&*places) {
+                *sum = term.add(*sum, column.parts().0[place as usize]);
+            }
+            watch.spend(40 * indices.len())?;
+        }
+        Ok(kept)
+    }
+
+    fn unshare_all(&mut self) -> Result<()> {
+        self.columns.iter_mut().try_for_each(|(_, column)| unshare(column).map(|_| ()))
+    }
+
+    /// wⱼ ← wⱼ + gain·Pⱼ·zⱼ, and 1/Pⱼ ← 1/Pⱼ + h·zⱼ².
+    #[inline]
+    fn step(
+        &mut self,
+        rule: impl Fn(usize, Moments) -> Step,
+        StepBuffers { point, indices, sums, steps, places, .. }: &mut StepBuffers,
+        _watch: &mut Watch,
+    ) -> Result<()> {
+        if indices.is_empty() {
+            return Ok(());
+        }
+        steps.extend(sums.iter().enumerate().map(|(i, &sum)| rule(i, sum.into())));
+        let take = |[weight, variance]: &mut Cell, [z, zz]: [f64; 2], step: &Step| {
+            *weight += step.gain * *variance * z;
+            *variance /= 1.0 + step.curvature * zz * *variance;
+        };
+        for (&index, step) in indices.iter().zip(&*steps) {
+            take(&mut self.intercepts[index], [1.0; 2], step);
+        }
+        for (term, places) in point.terms.iter().zip(places.chunks_exact(indices.len())) {
+            let cells = unshare(&mut self.columns[term.column as usize].1)?.cells_mut();
+            for (&place, step) in places.iter().zip(&*steps) {
+                take(&mut cells[place as usize], term.powers, step);
+            }
+        }
+        Ok(())
+    }
+}

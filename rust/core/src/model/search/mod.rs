@@ -1,0 +1,89 @@
+//! One row's search for its best labels: what is asked, and the answer so far. A store may pass
+//! over any label that a bound rules out, so the result is that of scoring every label exactly.
+
+mod draw;
+mod fresh;
+mod top;
+
+use std::sync::Arc;
+
+pub(crate) use draw::Draws;
+pub(crate) use top::{Candidate, Top};
+
+use super::point::Point;
+use crate::catalogue::{LabelKey, Slot};
+use crate::rule::{Moments, WidthParams};
+use crate::scaling::Scaled;
+
+/// Which labels may be chosen. The slots ascend and are distinct.
+#[derive(Debug, Clone, Default)]
+pub(crate) enum Filter {
+    #[default]
+    Any,
+    Only(Arc<Vec<Slot>>),
+    Except(Arc<Vec<Slot>>),
+}
+
+/// What is added to a label's margin.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) enum Bonus {
+    /// Its width.
+    #[default]
+    Width,
+    /// Its width times a normal draw.
+    Drawn(Draws),
+    None,
+}
+
+/// One row's search: what is asked, and in `top` the answer so far.
+#[derive(Default)]
+pub(crate) struct Search {
+    pub row: Scaled,
+    pub point: Point,
+    pub params: WidthParams,
+    pub bonus: Bonus,
+    pub filter: Filter,
+    /// Equal scores go in label order, from the label with this serial, wrapping round.
+    pub first_serial: u64,
+    pub top: Top,
+}
+
+impl Bonus {
+    /// The multiple of its width that a label gets.
+    #[inline]
+    pub(super) fn multiple(self, hash: u64) -> f64 {
+        match self {
+            Self::Width => 1.0,
+            Self::Drawn(draws) => draws.normal(hash),
+            Self::None => 0.0,
+        }
+    }
+
+    /// At least that multiple, and at least 0.
+    #[inline]
+    pub(super) fn ceiling(self, hash: u64) -> f32 {
+        match self {
+            Self::Drawn(draws) => draws.ceiling(hash),
+            _ => self.multiple(hash) as f32,
+        }
+    }
+}
+
+impl Search {
+    /// Every exact score comes from here.
+    #[inline]
+    pub(super) fn candidate(
+        &self,
+        key: LabelKey,
+        log_shows: f64,
+        multiple: f64,
+        moments: Moments,
+    ) -> Candidate {
+        let margin = self.params.margin(moments.margin);
+        let width = self.params.width(moments.spread, log_shows);
+        // Adding 0 turns −0 into 0, which it must tie with.
+        let score = margin + multiple * width + 0.0;
+        let turn = key.serial.wrapping_sub(self.first_serial);
+        Candidate { score, turn, margin, width, slot: key.slot }
+    }
+}

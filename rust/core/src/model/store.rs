@@ -1,0 +1,150 @@
+//! What a model needs of wherever its labels' weights and covariances are kept.
+
+use std::any::Any;
+
+use super::buffers::{SearchBuffers, StepBuffers};
+use super::point::Shape;
+use super::search::Search;
+use super::shown::{ShownLabel, ShownLabels};
+use crate::base::simd::Level;
+use crate::base::{Result, Watch};
+use crate::catalogue::Slot;
+use crate::rule::{Moments, Rule};
+use crate::scaling::Scaled;
+
+/// What was seen of one shown label.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Feedback {
+    pub slot: Slot,
+    pub reward: f64,
+    /// The chance that its position was looked at.
+    pub look: f64,
+}
+
+/// One update: a scaled row, and the feedback on distinct labels.
+#[derive(Debug, Default)]
+pub(crate) struct Round {
+    pub row: Scaled,
+    pub feedback: Vec<Feedback>,
+}
+
+/// Which exact moments are asked for.
+#[derive(Clone, Copy)]
+pub(crate) struct Lookup<'a> {
+    pub rows: &'a [Scaled],
+    /// `None` for every shown label. Those that were never shown are passed over.
+    pub slots: Option<&'a [Slot]>,
+    /// If not, a spread may be anything.
+    pub spreads: bool,
+}
+
+/// A read of many rows.
+#[derive(Clone, Copy)]
+pub(crate) struct Job {
+    pub rows: usize,
+    /// The mean number of values in a row, and of those that come back for it.
+    pub stored: usize,
+    pub answers: usize,
+    /// Roughly the multiply-adds for a row.
+    pub row_work: usize,
+    /// `None` for as many as there are cores, if there is work for them.
+    pub threads: Option<usize>,
+}
+
+/// How a [`Job`] is best cut up.
+#[derive(Clone, Copy)]
+pub(crate) struct Split {
+    /// The rows to pass in one call.
+    pub rows: usize,
+    /// The threads that make such calls, and those that the store may use within each.
+    pub callers: usize,
+    pub threads: usize,
+}
+
+/// Memory that is best freed where no request waits for it.
+pub type Garbage = Box<dyn Send>;
+
+/// The state of the shown labels, each at its index in [`ShownLabels`].
+///
+/// A method that fails changes nothing, unless it says otherwise.
+pub(crate) trait Store: Any + Send + Sync {
+    fn shape(&self) -> &Shape;
+
+    fn set_level(&mut self, level: Level);
+
+    /// A copy, which shares whatever is large until either of the two writes to it.
+    fn fork(&self) -> Result<Box<dyn Store>>;
+
+    /// A store with no labels, to take this one's place.
+    fn restart(&self, shape: Shape) -> Box<dyn Store>;
+
+    fn split(&self, shown: &ShownLabels, job: &Job) -> Split;
+
+    /// Offers each search every shown label that could enter its top.
+    fn search(
+        &self,
+        shown: &ShownLabels,
+        searches: &mut [Search],
+        threads: usize,
+        buffers: &mut SearchBuffers,
+    ) -> Result<()>;
+
+    /// Visits each label's moments, with the number of the row.
+    fn moments(
+        &self,
+        shown: &ShownLabels,
+        lookup: Lookup,
+        watch: &mut Watch,
+        visit: &mut dyn FnMut(usize, Slot, Moments),
+    ) -> Result<()>;
+
+    /// Adds labels at the prior, which take the next indices. After an error,
+    /// [`truncate`](Self::truncate).
+    fn add(&mut self, labels: &[ShownLabel], watch: &mut Watch) -> Result<()>;
+
+    /// Drops the labels that were just added, from index `len` on.
+    fn truncate(&mut self, len: usize);
+
+    /// Allocates all that it will take to learn the rounds, whose labels have been added.
+    fn make_room(
+        &mut self,
+        rule: &Rule,
+        shown: &ShownLabels,
+        rounds: &[Round],
+        buffers: &mut StepBuffers,
+        watch: &mut Watch,
+    ) -> Result<()>;
+
+    /// Learns the rounds that room was last made for, and may take their contents. Only the watch
+    /// can stop it, which leaves it half done.
+    fn learn(
+        &mut self,
+        rule: &Rule,
+        shown: &ShownLabels,
+        rounds: &mut [Round],
+        buffers: &mut StepBuffers,
+        watch: &mut Watch,
+    ) -> Result<()>;
+
+    /// Counts all past evidence `keep` times. If `frees`, what is then at the prior to rounding is
+    /// dropped. The watch can leave it half done.
+    fn decay(&mut self, keep: f64, frees: bool, watch: &mut Watch) -> Result<()>;
+
+    /// Notes that labels are about to be removed. Their indices stay until
+    /// [`compact`](Self::compact).
+    fn remove(&mut self, shown: &ShownLabels, slots: &[Slot]) -> Result<()>;
+
+    /// Moves every index down to where `moves` says, and drops the others.
+    fn compact(&mut self, moves: &[Option<u32>]) -> Result<()>;
+
+    /// Takes a moment to free what a fork left over. `None` if there is nothing more to do now.
+    fn tidy(&mut self) -> Option<Garbage> {
+        None
+    }
+
+    fn is_untidy(&self) -> bool {
+        false
+    }
+
+    fn nbytes(&self) -> usize;
+}

@@ -1,0 +1,122 @@
+//! The search loop, for a block of rows.
+
+use crate::base::{Result, reserve};
+use crate::catalogue::Catalogue;
+use crate::model::search::{Candidate, Search};
+use crate::model::{Model, SearchBuffers};
+use crate::slate::Length;
+
+/// What is kept for a row beside its search.
+#[derive(Default)]
+struct Entry {
+    /// Its number in the block.
+    number: usize,
+    /// The position in label order from which its ties go.
+    first: usize,
+    slate: Vec<Candidate>,
+}
+
+/// Rows that are searched together. It keeps its buffers from one use to the next.
+#[derive(Default)]
+pub(crate) struct Block {
+    len: usize,
+    searches: Vec<Search>,
+    entries: Vec<Entry>,
+    chances: Vec<f64>,
+    pub buffers: SearchBuffers,
+}
+
+impl Block {
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    /// Adds a row whose ties go from the position `first`, and gives its search to be filled in.
+    #[inline]
+    pub fn add_row(&mut self, first: usize) -> &mut Search {
+        if self.len == self.searches.len() {
+            self.searches.push(Search::default());
+            self.entries.push(Entry::default());
+        }
+        (self.entries[self.len].number, self.entries[self.len].first) = (self.len, first);
+        self.len += 1;
+        &mut self.searches[self.len - 1]
+    }
+
+    /// Finds each row's slate. Rows for which a longer one might be better than any among the
+    /// labels found search again, together, for more.
+    #[inline]
+    pub fn choose(
+        &mut self,
+        model: &Model,
+        catalogue: &Catalogue,
+        length: &Length,
+        threads: usize,
+    ) -> Result<()> {
+        let (mut open, mut moved) = (self.len, false);
+        while open > 0 {
+            self.search(open, model, catalogue, threads)?;
+            for i in 0..std::mem::take(&mut open) {
+                if !self.finish(i, model, length)? {
+                    self.searches.swap(open, i);
+                    self.entries.swap(open, i);
+                    (open, moved) = (open + 1, true);
+                }
+            }
+        }
+        if moved {
+            self.entries[..self.len].sort_unstable_by_key(|entry| entry.number);
+        }
+        Ok(())
+    }
+
+    /// The slates that were chosen, in the order of the rows.
+    #[inline]
+    pub fn slates(&self) -> impl Iterator<Item = &[Candidate]> {
+        self.entries[..self.len].iter().map(|entry| &entry.slate[..])
+    }
+
+    #[inline]
+    fn search(
+        &mut self,
+        open: usize,
+        model: &Model,
+        labels: &Catalogue,
+        threads: usize,
+    ) -> Result<()> {
+        let offer_fresh = |searches: &mut [Search]| {
+            for (search, entry) in searches.iter_mut().zip(&self.entries) {
+                search.offer_fresh(model.shape(), &model.shown, labels, entry.first);
+            }
+        };
+        // Labels never shown set a threshold cheaply, unless they are so few as to be hard to find.
+        let fresh_first = 16 * (labels.len() - model.shown.count()) >= labels.len();
+        let searches = &mut self.searches[..open];
+        if fresh_first {
+            offer_fresh(searches);
+        }
+        model.store.search(&model.shown, searches, threads, &mut self.buffers)?;
+        if !fresh_first {
+            offer_fresh(searches);
+        }
+        Ok(())
+    }
+
+    /// Whether what a search has found decides its slate. If not, it is set to look for more.
+    #[inline]
+    fn finish(&mut self, i: usize, model: &Model, length: &Length) -> Result<bool> {
+        let (top, slate) = (&mut self.searches[i].top, &mut self.entries[i].slate);
+        top.drain_into(slate)?;
+        let Length::Chosen(costs) = length else { return Ok(true) };
+        self.chances.clear();
+        reserve(&mut self.chances, slate.len(), "a slate")?;
+        self.chances.extend(slate.iter().map(|best| model.rule.probability(best.score)));
+        let (chosen, decided) = costs.choose(&self.chances);
+        if decided || slate.len() < top.keep() || top.keep() >= length.most() {
+            slate.truncate(chosen);
+            return Ok(true);
+        }
+        top.reset(length.most().min(4 * top.keep()), f64::NEG_INFINITY);
+        Ok(false)
+    }
+}

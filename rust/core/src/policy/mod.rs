@@ -1,0 +1,53 @@
+//! From scores to a slate: the way of exploring, and the length.
+
+mod block;
+
+pub(crate) use block::Block;
+
+use crate::base::{Id, Result, choice, ensure};
+use crate::model::search::{Bonus, Draws};
+use crate::rule::Rule;
+use crate::slate::{Length, PositionCosts};
+
+choice!(Explore, "explore", Optimistic = "optimistic", Sample = "sample", None = "none");
+
+/// What may differ from one request to the next.
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub size: Option<usize>,
+    pub eligible: Option<Vec<Id>>,
+    pub exclude: Option<Vec<Id>>,
+    pub explore: Explore,
+    /// For a sample.
+    pub seed: u64,
+}
+
+impl Default for Request {
+    fn default() -> Self {
+        Self { size: None, eligible: None, exclude: None, explore: Explore::Optimistic, seed: 0 }
+    }
+}
+
+impl Explore {
+    /// `row` is the row's number in its batch.
+    pub(crate) fn bonus(self, seed: u64, row: usize) -> Bonus {
+        match self {
+            Self::Optimistic => Bonus::Width,
+            Self::Sample => Bonus::Drawn(Draws::new(seed, row)),
+            Self::None => Bonus::None,
+        }
+    }
+}
+
+/// How many of the best labels to look for at first, and the score that they need.
+pub(crate) fn wanted(length: &Length, rule: &Rule, size: Option<usize>) -> Result<(usize, f64)> {
+    let Length::Chosen(costs) = length else {
+        return Ok((size.unwrap_or(length.most()), f64::NEG_INFINITY));
+    };
+    ensure!(size.is_none(), "size is given, but a learner with miss_cost chooses its own");
+    Ok(match (costs.threshold(), &costs.positions) {
+        (Some(chance), _) => (length.most(), rule.score_floor(chance)),
+        (None, PositionCosts::Table(_)) => (length.most(), f64::NEG_INFINITY),
+        (None, _) => (length.most().min(costs.min_size.saturating_add(16)), f64::NEG_INFINITY),
+    })
+}

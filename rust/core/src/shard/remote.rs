@@ -1,0 +1,207 @@
+//! A driver's store. It notes each change as a command, and puts each read to the shards.
+
+use std::sync::Arc;
+
+use super::commands::Command;
+use super::query;
+use super::wire::{MAX_SHARDS, owner};
+use crate::base::simd::Level;
+use crate::base::{Result, Watch, copy_of, ensure, reserve, vec_with_room};
+use crate::catalogue::Slot;
+use crate::model::search::Search;
+use crate::model::{
+    Job, Lookup, Round, SearchBuffers, Shape, ShownLabel, ShownLabels, Split, StepBuffers, Store,
+};
+use crate::rule::{Moments, Rule};
+
+/// A query has at most this many rows, and with its answers about this many numbers.
+const QUERY_ROWS: usize = 4096;
+const QUERY_NUMBERS: usize = 1 << 22;
+
+/// Puts a query to every shard, each having applied all its commands, and gives their answers.
+pub type Ask = Arc<dyn Fn(&[u8]) -> Result<Vec<Vec<u8>>> + Send + Sync>;
+
+/// A driver's shards.
+#[derive(Clone)]
+pub struct Shards {
+    pub(super) count: usize,
+    ask: Ask,
+}
+
+impl Shards {
+    pub fn new(count: usize, ask: Ask) -> Result<Self> {
+        Self::check(count).map(|()| Self { count, ask })
+    }
+
+    pub fn check(count: usize) -> Result<()> {
+        ensure!((1..=MAX_SHARDS).contains(&count), "shards is {count}: it must be from 1 to 4,096");
+        Ok(())
+    }
+}
+
+pub(super) struct RemoteStore {
+    pub shards: Shards,
+    shape: Shape,
+    len: usize,
+    /// The commands that have yet to be delivered. They are the batch with this `number`.
+    pub commands: Vec<Arc<Command>>,
+    pub number: u64,
+    /// By shard, whether any of them may be for it.
+    pub concerned: Vec<bool>,
+}
+
+impl RemoteStore {
+    pub fn new(shards: Shards, shape: Shape, len: usize) -> Self {
+        Self {
+            concerned: vec![false; shards.count],
+            shards,
+            shape,
+            len,
+            commands: Vec::new(),
+            number: 1,
+        }
+    }
+
+    pub fn delivered(&mut self) {
+        self.commands = Vec::new();
+        self.concerned.fill(false);
+        self.number += 1;
+    }
+
+    fn push(&mut self, command: Command) -> Result<()> {
+        reserve(&mut self.commands, 1, "a batch of feedback")?;
+        crate::base::memory::check()?;
+        self.commands.push(Arc::new(command));
+        Ok(())
+    }
+
+    fn concern(&mut self, shown: &ShownLabels, slots: impl Iterator<Item = Slot>) {
+        for label in slots.filter_map(|slot| shown.get(slot)) {
+            self.concerned[owner(label.key, self.shards.count)] = true;
+        }
+    }
+}
+
+impl Store for RemoteStore {
+    fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    fn set_level(&mut self, level: Level) {
+        self.shape.level = level;
+    }
+
+    fn fork(&self) -> Result<Box<dyn Store>> {
+        let commands = copy_of(&self.commands, "a batch of feedback")?;
+        let (shards, concerned) = (self.shards.clone(), self.concerned.clone());
+        Ok(Box::new(Self { shards, commands, concerned, ..*self }))
+    }
+
+    fn restart(&self, shape: Shape) -> Box<dyn Store> {
+        Box::new(Self {
+            commands: vec![Arc::new(Command::Restart { diagonal: shape.diagonal })],
+            concerned: vec![true; self.shards.count],
+            number: self.number,
+            ..Self::new(self.shards.clone(), shape, 0)
+        })
+    }
+
+    fn split(&self, _shown: &ShownLabels, job: &Job) -> Split {
+        let held = if self.shape.diagonal { job.stored } else { self.shape.features };
+        let rows = (QUERY_NUMBERS / (1 + 4 * held + job.answers)).clamp(1, QUERY_ROWS);
+        Split { rows, callers: 1, threads: job.threads.unwrap_or(1) }
+    }
+
+    fn search(
+        &self,
+        _shown: &ShownLabels,
+        searches: &mut [Search],
+        threads: usize,
+        _buffers: &mut SearchBuffers,
+    ) -> Result<()> {
+        let answers = (self.shards.ask)(&query::for_candidates(searches, threads)?)?;
+        answers.iter().try_for_each(|answer| query::read_candidates(answer, searches))
+    }
+
+    fn moments(
+        &self,
+        _shown: &ShownLabels,
+        lookup: Lookup,
+        _watch: &mut Watch,
+        visit: &mut dyn FnMut(usize, Slot, Moments),
+    ) -> Result<()> {
+        let answers = (self.shards.ask)(&query::for_moments(lookup)?)?;
+        answers.iter().try_for_each(|answer| query::read_moments(answer, lookup, visit))
+    }
+
+    fn add(&mut self, labels: &[ShownLabel], _watch: &mut Watch) -> Result<()> {
+        let mut keys = vec_with_room(labels.len(), "labels")?;
+        keys.extend(labels.iter().map(|label| label.key));
+        self.push(Command::Add(keys))?;
+        self.len += labels.len();
+        Ok(())
+    }
+
+    fn truncate(&mut self, len: usize) {
+        if std::mem::replace(&mut self.len, len) > len {
+            self.commands.pop();
+        }
+    }
+
+    fn make_room(
+        &mut self,
+        _rule: &Rule,
+        _shown: &ShownLabels,
+        rounds: &[Round],
+        _buffers: &mut StepBuffers,
+        _watch: &mut Watch,
+    ) -> Result<()> {
+        crate::base::memory::check()?;
+        reserve(&mut self.commands, rounds.len(), "a batch of feedback")
+    }
+
+    fn learn(
+        &mut self,
+        rule: &Rule,
+        shown: &ShownLabels,
+        rounds: &mut [Round],
+        _buffers: &mut StepBuffers,
+        _watch: &mut Watch,
+    ) -> Result<()> {
+        for round in rounds {
+            if rule.projects_all().is_some() {
+                self.concerned.fill(true);
+            } else if round.feedback.is_empty() {
+                continue;
+            }
+            self.concern(shown, round.feedback.iter().map(|seen| seen.slot));
+            self.commands.push(Arc::new(Command::Learn(std::mem::take(round))));
+        }
+        Ok(())
+    }
+
+    fn decay(&mut self, keep: f64, frees: bool, _watch: &mut Watch) -> Result<()> {
+        self.push(Command::Decay { keep, frees })?;
+        self.concerned.fill(true);
+        Ok(())
+    }
+
+    fn remove(&mut self, shown: &ShownLabels, slots: &[Slot]) -> Result<()> {
+        let mut held = copy_of(slots, "labels")?;
+        held.retain(|&slot| shown.index(slot).is_some());
+        if !held.is_empty() {
+            self.push(Command::Remove(held))?;
+            self.concern(shown, slots.iter().copied());
+        }
+        Ok(())
+    }
+
+    fn compact(&mut self, moves: &[Option<u32>]) -> Result<()> {
+        self.len = moves.iter().flatten().count();
+        Ok(())
+    }
+
+    fn nbytes(&self) -> usize {
+        0
+    }
+}
