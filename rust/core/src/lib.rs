@@ -34,3 +34,6 @@ pub use base::{Cause, Error, Id, Result, Watch, hash, quoted, vec_with_room};
 pub use catalogue::MAX_LABELS;
 pub use learner::Learner;
 pub use model::Effort;
+
+#[cfg(test)]
+mod tests;

@@ -26,3 +26,6 @@ pub use file::Saved;
 pub use log::{LOG_OPENING, LOG_VERSION, Log, checksum, start_log};
 pub use settle::{Due, Learned, Settler};
 pub use state::{Ledger, Settings, check_time};
+
+#[cfg(test)]
+mod tests;

@@ -213,3 +213,6 @@ fn look_up(
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests;
