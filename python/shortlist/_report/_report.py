@@ -146,9 +146,12 @@ class Report:
         return fragment(self._study())
 
     def _study(self) -> Study:
-        from ._study import Study
+        from ..datasets._messages import counted
+        from ._study import Series, Study
 
-        return Study.of(self)
+        reports = [self, *self.baselines.values()]
+        facts = f"{counted(self.rounds, 'round')}, {counted(len(self.labels), 'label')}"
+        return Study("Simulation", [facts], [Series(each._kind, {}, [each]) for each in reports])
 
     def __repr__(self) -> str:
         regret = "" if self.regret is None else f", regret {self.regret:,.1f}"

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..datasets._messages import counted, printable
-from ._report import Report
+from ..datasets._messages import printable
+from ._run import Run
 
 _NAMES = {
     "learner": "learner",
@@ -33,7 +33,7 @@ class Series:
 
     kind: str
     setting: dict[str, float]
-    reports: list[Report] = field(default_factory=list)
+    reports: list[Run] = field(default_factory=list)
 
     @property
     def kind_name(self) -> str:
@@ -79,14 +79,8 @@ class Study:
     facts: list[str]
     series: list[Series]
 
-    @classmethod
-    def of(cls, report: Report) -> Study:
-        reports = [report, *report.baselines.values()]
-        facts = f"{counted(report.rounds, 'round')}, {counted(len(report.labels), 'label')}"
-        return cls("Simulation", [facts], [Series(each._kind, {}, [each]) for each in reports])
-
     @property
-    def first(self) -> Report:
+    def first(self) -> Run:
         return self.series[0].reports[0]
 
     @property
