@@ -24,7 +24,7 @@ LEDGER = SMALL + "; ledger = Ledger(learner)"
 MANY = "learner = Learner(100_000, 1, size=100_000); X = np.ones((100_000, 1))"
 WIDE = "learner = Learner(1000, 1000, size=1, covariance='full'{}); x = np.ones(1000)"
 FROZEN = WIDE.format(", scaling='unit'")
-SEATED = FROZEN + "; learner.update(x, range(30), clicked=[])"
+TRAINED = FROZEN + "; learner.update(x, range(30), clicked=[])"
 CASES = {
     "labels": (SMALL, "Learner(10**7, 2, size=1)"),
     "ids": (SMALL, "learner.add_labels(range(3, 10**7))"),
@@ -53,9 +53,9 @@ CASES = {
         FROZEN,
         "learner.update_many([x] * 99, np.arange(99)[:, None], clicked=[[]] * 99)",
     ),
-    "the record of a batch": (SEATED, "learner.update_many([x], [range(30)], clicked=[[]])"),
-    "bytes": (SEATED, "learner.to_bytes()"),
-    "loading": (SEATED, "Learner.from_bytes(before)"),
+    "the record of a batch": (TRAINED, "learner.update_many([x], [range(30)], clicked=[[]])"),
+    "bytes": (TRAINED, "learner.to_bytes()"),
+    "loading": (TRAINED, "Learner.from_bytes(before)"),
     "the warm-up's history": (
         "learner = Learner(50_000, 0, size=1); Y = np.zeros((255, 50_000), bool)",
         "learner.update_full(np.zeros((255, 0)), Y)",
@@ -67,6 +67,10 @@ CASES = {
     "a chosen length": ("learner = Learner(3_000_000, 2, miss_cost=0.5)", "learner.select([0, 0])"),
     "pending decisions": (LEDGER, "[ledger.select([0, 0], id=i) and 0 for i in range(10**6)]"),
     "held clicks": (LEDGER, "[ledger.click(str(i), 1) for i in range(10**6)]"),
+    "held clicks of one decision": (
+        LEDGER + "; [ledger.click('a', i) for i in range(455_000)]",
+        "taken = bytearray(55 << 20); [ledger.click('a', -i) for i in range(1, 10**6)]",
+    ),
     "long ids in filters": (
         LEDGER + "; ids = [str(i).zfill(10**6) for i in range(100)]",
         "ledger.record([0, 0], [], id=1, eligible=ids)",
@@ -87,12 +91,12 @@ def test_running_out_of_memory_is_an_error_that_changes_nothing(in_new_process, 
 
 def test_a_batch_copies_only_the_labels_that_it_touches(in_new_process):
     call = "learner.update_many([x] * 3, [[0, 1]] * 3, clicked=[[0]] * 3); print(learner.rounds)"
-    assert in_new_process(SCRIPT.format(setup=SEATED, call=call)) == "4"
+    assert in_new_process(SCRIPT.format(setup=TRAINED, call=call)) == "4"
 
 
 def test_a_save_holds_no_copy_of_the_model(in_new_process):
     call = "learner.save('model'); print(os.path.getsize('model') == len(before) > 10**8)"
-    assert in_new_process(SCRIPT.format(setup=SEATED, call=call)) == "True"
+    assert in_new_process(SCRIPT.format(setup=TRAINED, call=call)) == "True"
 
 
 @pytest.mark.parametrize(
@@ -117,3 +121,10 @@ def test_a_pending_decision_keeps_a_filter_in_four_bytes_an_id(in_new_process):
     print((psutil.Process().memory_info().rss - before) / 3000 / 2000)
     """
     assert 4 <= float(in_new_process(script)) < 5
+
+
+def test_a_decision_takes_its_held_clicks_without_a_list_of_them(in_new_process):
+    setup = LEDGER + "; [ledger.click('a', i) for i in range(900_000)]"
+    call = "taken = bytearray(58 << 20); ledger.select([0, 0], id='a')"
+    call += "; print(ledger.stats()['clicks'])"
+    assert in_new_process(SCRIPT.format(setup=setup, call=call)) == "2"

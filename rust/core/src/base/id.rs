@@ -10,7 +10,7 @@ use super::hash;
 pub const MAX_TEXT_BYTES: usize = 1 << 20;
 
 /// What the user calls a label.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Id {
     Int(i64),
     Str(Arc<str>),

@@ -1,20 +1,23 @@
 //! Clicks that wait for their decision.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
-use super::map::Map;
 use super::timeline::{Snapshot, Timeline};
 use crate::base::Id;
 
+/// A decision's id and a label.
+type Key = (Id, Id);
+
 pub(super) struct Held {
-    /// By the decision's id and the label.
-    clicks: Timeline<(Id, Id), ()>,
-    labels: Map<Id, HashSet<Id>>,
+    clicks: Timeline<Key, ()>,
+    /// The same keys, those of one decision side by side. A tree grows by small allocations,
+    /// however many clicks one decision gets.
+    keys: BTreeSet<Key>,
 }
 
 impl Held {
     pub fn new() -> Self {
-        Self { clicks: Timeline::new(), labels: Map::new() }
+        Self { clicks: Timeline::new(), keys: BTreeSet::new() }
     }
 
     pub fn len(&self) -> usize {
@@ -23,33 +26,30 @@ impl Held {
 
     /// Holds a click, unless it is held already.
     pub fn insert(&mut self, time: f64, id: Id, label: Id) -> bool {
-        let new = self.labels.get_or_insert_with(id.clone(), HashSet::new).insert(label.clone());
+        let key = (id, label);
+        let new = self.keys.insert(key.clone());
         if new {
-            self.clicks.insert(time, (id, label), ());
+            self.clicks.insert(time, key, ());
         }
         new
     }
 
-    /// Gives up a decision's clicks, each with its time, in no order.
-    pub fn take(&mut self, id: &Id) -> Vec<(f64, Id)> {
-        let labels = self.labels.remove_if(id, |_| true).into_iter().flatten();
-        labels
-            .filter_map(|label| {
-                Some((self.clicks.remove(&(id.clone(), label.clone()))?.place.time, label))
-            })
-            .collect()
+    /// Removes a decision's clicks as they are read, each with its time.
+    pub fn take(&mut self, id: &Id) -> impl Iterator<Item = (f64, Id)> {
+        let least = (id.clone(), Id::Int(i64::MIN));
+        std::iter::from_fn(move || {
+            let key = self.keys.range(&least..).next().filter(|key| key.0 == least.0)?.clone();
+            self.keys.remove(&key);
+            Some((self.clicks.remove(&key)?.place.time, key.1))
+        })
     }
 
     /// Drops the oldest click, if its time passes the test.
     pub fn drop_if(&mut self, test: impl FnOnce(f64) -> bool) -> bool {
-        let Some((id, label)) = self.clicks.pop_if(test).map(|entry| entry.key) else {
-            return false;
-        };
-        self.labels.remove_if(&id, |left| left.remove(&label) && left.is_empty());
-        true
+        self.clicks.pop_if(test).is_some_and(|entry| self.keys.remove(&entry.key))
     }
 
-    pub fn snapshot(&self) -> Snapshot<(Id, Id), ()> {
+    pub fn snapshot(&self) -> Snapshot<Key, ()> {
         self.clicks.snapshot()
     }
 }

@@ -64,7 +64,7 @@ impl Ledger {
         let mut decisions = self.pending.oldest(excess, limit.max(excess.min(1)), closes);
         if request && self.behind {
             let all = decisions.len;
-            decisions.len = affordable(&decisions, learner, CATCH_UP_WORK).0.max(2).min(all);
+            decisions.len = within_work(&decisions, learner, CATCH_UP_WORK).0.max(2).min(all);
             self.behind = decisions.len < all;
         } else {
             self.behind = false;
@@ -83,9 +83,9 @@ impl Ledger {
     /// open again.
     pub fn retire(&mut self, learned: &mut Learned) -> Option<Garbage> {
         if learned.to_expire {
-            let hurried = learned.settler == Settler::Request
+            let one_step = learned.settler == Settler::Request
                 && (self.behind || self.settings.settle_limit.is_some());
-            learned.to_expire = !self.expire(learned.now, STEP) && !hurried;
+            learned.to_expire = !self.expire(learned.now, STEP) && !one_step;
             if learned.to_expire {
                 return Some(Box::new(()));
             }
@@ -134,7 +134,7 @@ impl Ledger {
 }
 
 /// How many of the oldest decisions can be settled within `most` work, and their work.
-fn affordable(
+fn within_work(
     decisions: &Snapshot<Id, Arc<Decision>>,
     learner: &Learner,
     most: usize,
@@ -153,7 +153,7 @@ fn affordable(
 
 impl Due {
     pub fn work(&self, learner: &Learner) -> usize {
-        match affordable(&self.decisions, learner, BRIEF_WORK) {
+        match within_work(&self.decisions, learner, BRIEF_WORK) {
             (count, work) if count == self.decisions.len => work,
             _ => LONG_WORK,
         }
