@@ -165,3 +165,24 @@ def test_a_decay_keeps_every_cell_that_still_says_something():
         assert learner.margins(row) == pytest.approx(twin.margins(row), rel=1e-12, abs=1e-12)
         assert learner.widths(row) == pytest.approx(twin.widths(row), rel=1e-12)
     assert learner.nbytes < twin.nbytes / 10
+
+
+def test_copies_that_a_save_kept_alive_are_freed_by_many_updates_and_not_by_one():
+    learner = trained("full", rounds=256)
+    before, saving, written = learner.nbytes, threading.Event(), threading.Event()
+
+    def write(_):
+        saving.set()
+        written.wait(60)
+
+    saver = threading.Thread(target=learner._stream, args=(write,))
+    while_held_in(
+        lambda: WRITES["update_many"](learner), learner, lambda: (saver.start(), saving.wait(60))
+    )
+    written.set()
+    saver.join()
+    learner.update(X[0], [1], clicked=[])
+    assert learner.nbytes > 1.4 * before
+    for _ in range(10):
+        learner.update(X[0], [1], clicked=[])
+    assert learner.nbytes < 1.1 * before

@@ -5,7 +5,7 @@
 //! learner's place.
 //!
 //! The bookkeeping is touched only with the GIL held, so `os.fork`, which needs the GIL, never copies
-//! it half done. A call that keeps the GIL throughout is seen by no other thread. Any other signs in
+//! it half done. A call that keeps the GIL throughout is seen by no other thread. Any other is listed
 //! first, so whoever would wait for it can tell if that wait could never end.
 
 use std::collections::VecDeque;
@@ -25,7 +25,7 @@ use crate::signals::{SIGNAL_INTERVAL, detached};
 /// A call of more multiply-adds than this, a few tenths of a millisecond, lets the GIL go.
 const INSTANT_WORK: usize = 1_500_000;
 /// The longest that a write holds new reads back, before it turns to a fork.
-const PATIENCE: Duration = Duration::from_millis(20);
+const LONGEST_DRAIN: Duration = Duration::from_millis(20);
 /// How often a write looks whether reads have let go, which they do without the GIL.
 const POLL: Duration = Duration::from_micros(200);
 
@@ -139,7 +139,7 @@ impl Lock {
             drop(state);
             return Ok(call(&learner, &mut Watch::none())?);
         }
-        let _reading = self.sign_in(state, work > BRIEF_WORK);
+        let _reading = self.add_reader(state, work > BRIEF_WORK);
         if work > BRIEF_WORK {
             detached(py, move |watch| call(&learner, watch))
         } else {
@@ -147,7 +147,7 @@ impl Lock {
         }
     }
 
-    fn sign_in(&self, mut state: MutexGuard<State>, long: bool) -> Reading<'_> {
+    fn add_reader(&self, mut state: MutexGuard<State>, long: bool) -> Reading<'_> {
         let caller = state.caller();
         let reading = Reading(self, caller.ticket);
         state.readers.push((caller, long));
@@ -310,7 +310,7 @@ impl<'a> Turn<'a> {
 
     /// Ends the turn, and begins a long read of the learner as the turn leaves it.
     pub fn into_read(self) -> (Arc<Learner>, Reading<'a>) {
-        (self.learner(), self.0.sign_in(self.0.state(), true))
+        (self.learner(), self.0.add_reader(self.0.state(), true))
     }
 
     /// Runs `call`, which takes about `work` multiply-adds. If it fails, nothing has changed.
@@ -330,14 +330,20 @@ impl<'a> Turn<'a> {
             }
             None => self.write_on_a_fork(py, call)?,
         };
-        while self.learner().is_untidy() {
+        self.tidy(py, if work > BRIEF_WORK { usize::MAX } else { 1 });
+        Ok(result)
+    }
+
+    /// Frees what forks have left. A long read can keep a long write from doing so. The brief writes
+    /// after it, which may be requests, then take one step each.
+    fn tidy(&self, py: Python, steps: usize) {
+        for _ in (0..steps).take_while(|_| self.learner().is_untidy()) {
             let Some(mut own) = self.exclusive(py, false) else { break };
             let learner = own.learner();
             let garbage = py.detach(|| learner.tidy());
             drop(own);
             py.detach(|| drop(garbage));
         }
-        Ok(result)
     }
 
     fn write_on_a_fork<R: Send>(
@@ -354,7 +360,7 @@ impl<'a> Turn<'a> {
         // Freeing a large model takes time, which is not to fall to a request that still reads it.
         py.detach(move || {
             let start = Instant::now();
-            while Arc::strong_count(&old) > 1 && start.elapsed() < PATIENCE {
+            while Arc::strong_count(&old) > 1 && start.elapsed() < LONGEST_DRAIN {
                 thread::sleep(POLL);
             }
         });
@@ -374,7 +380,7 @@ impl<'a> Turn<'a> {
                 return Some(Exclusive(self.0, state.learner.take()));
             }
             if state.long_readers().next().is_some()
-                || start.get_or_insert_with(Instant::now).elapsed() > PATIENCE
+                || start.get_or_insert_with(Instant::now).elapsed() > LONGEST_DRAIN
             {
                 state.draining = false;
                 state.wake();
