@@ -18,6 +18,8 @@ lint: .venv/installed
 	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml shortlist._core
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- -D warnings
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
+	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target --no-default-features -- -D warnings
 
 # `make bench ONLY="race memory"` runs some of them.
 bench: .venv/installed .venv/bench

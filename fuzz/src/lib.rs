@@ -1,5 +1,7 @@
 //! What the Python side relies on in whatever a parser returns.
 
+pub mod saved;
+
 use shortlist_readers::{MAX_VALUE, ReadError, SparseRows};
 
 pub fn check_rows(rows: &SparseRows, columns: u64) {
