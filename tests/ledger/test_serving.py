@@ -121,6 +121,16 @@ def test_requests_leave_their_settling_while_the_learner_is_busy_and_then_share_
     assert ledger.learner.clicks.sum() == 6000
 
 
+def test_one_long_read_after_another_does_not_keep_requests_from_settling(make, clock):
+    ledger = make()
+    ledger.select(X, id=0)
+    for i in range(1, 4):
+        with during_a_save(ledger):
+            clock.now += 100
+            ledger.select(X, id=i)
+            assert ledger.learner.rounds == (0 if i == 1 else i)
+
+
 def test_a_save_is_of_the_instant_at_which_it_began(make, tmp_path):
     ledger, pieces = make(), []
     slate = ledger.select(X, id=1)

@@ -73,6 +73,8 @@ struct State {
     /// The reads that have let the GIL go, and whether each is long.
     readers: Vec<(Caller, bool)>,
     tickets: u64,
+    /// The last ticket when [`Lock::try_turn`] began to meet long reads.
+    first_refusal: Option<u64>,
 }
 
 impl State {
@@ -223,13 +225,18 @@ impl Lock {
         })
     }
 
-    /// A turn, unless it would have to be waited for.
+    /// A turn, unless it would have to be waited for. Its callers give way to long reads as one
+    /// waiting writer would: only to those that came earlier, so that a stream of them cannot keep
+    /// a ledger from ever settling.
     pub fn try_turn(&self) -> Option<Turn<'_>> {
         let mut state = self.state();
         state.queue.retain(|caller| caller.process == std::process::id());
+        let since = state.first_refusal.unwrap_or(state.tickets);
+        let reading = state.long_readers().next().is_some();
+        state.first_refusal = reading.then_some(since);
         let free = state.writer.is_none()
             && state.queue.is_empty()
-            && state.long_readers().next().is_none();
+            && state.long_readers().all(|it| it.ticket > since);
         free.then(|| {
             state.writer = Some(state.caller());
             Turn(self)
@@ -358,9 +365,11 @@ impl<'a> Turn<'a> {
         })?;
         self.0.state().learner = Some(Arc::new(fork));
         // Freeing a large model takes time, which is not to fall to a request that still reads it.
+        // Long reads are not worth waiting for.
+        let owners = 1 + self.0.state().long_readers().count();
         py.detach(move || {
             let start = Instant::now();
-            while Arc::strong_count(&old) > 1 && start.elapsed() < LONGEST_DRAIN {
+            while Arc::strong_count(&old) > owners && start.elapsed() < LONGEST_DRAIN {
                 thread::sleep(POLL);
             }
         });
