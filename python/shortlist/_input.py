@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _tables
+from . import _frames
 
 
 class Sparse(NamedTuple):
@@ -45,25 +45,25 @@ class Layout:
             return bool(x) and _is_row(x[0])
         if _is_column_of_rows(x):
             return True
-        return bool(getattr(x, "ndim", 1) > 1 or _tables.is_table(x))
+        return bool(getattr(x, "ndim", 1) > 1 or _frames.is_table(x))
 
     def row(self, x: Any) -> Any:
         if isinstance(x, Mapping):
             return dict(x)
         if _is_sparse(x):
             return _sparse("x", x)
-        if _tables.is_table(x):
+        if _frames.is_table(x):
             raise ValueError("x is a table: give one of its rows, or use the call for many rows")
         if self.names is not None or self.hashed:
-            names = _tables.row_names(x, self.names)
+            names = _frames.row_names(x, self.names)
             if names is not None:
-                _tables.check_names("x", names, self.names)
+                _frames.check_names("x", names, self.names)
                 return dict(zip(names, x if isinstance(x, tuple) else x.tolist(), strict=True))
         if self.hashed and isinstance(x, set | frozenset):
             return list(x)
         if _is_sequence(x):
             return list(x)
-        if _tables.is_record(x):
+        if _frames.is_record(x):
             return list(x.tolist())
         array = _array("x", x, 1, "a row: a list, an array, a dict, a Series or a sparse row")
         if array.dtype.kind in "OUT" or self._has_categories(len(array)) or not array.size:
@@ -73,14 +73,14 @@ class Layout:
     def matrix(self, X: Any) -> Any:
         if _is_sparse(X):
             return _sparse_matrix("X", X)
-        if _tables.is_table(X):
-            return self._table(_tables.Table("X", X))
+        if _frames.is_table(X):
+            return self._table(_frames.Table("X", X))
         if _is_sequence(X):
             if X and not isinstance(X[0], str) and not _is_row(X[0]):
                 raise ValueError("X is a single row: it must be a matrix, or a list of rows")
             return list(X)
         if _is_column_of_rows(X):
-            return _tables.column_values(X)
+            return _frames.column_values(X)
         array = _array("X", X, 2, "a matrix: a 2-D array, a list of rows or a table")
         if array.dtype.kind in "OUT" or self._has_categories(array.shape[1]):
             return array.tolist()
@@ -90,7 +90,7 @@ class Layout:
         """Whether a row of this many values holds categories that are yet to be encoded."""
         return values == len(self.categorical) and any(self.categorical)
 
-    def _table(self, table: _tables.Table) -> Any:
+    def _table(self, table: _frames.Table) -> Any:
         if self.hashed:
             return table.records()
         if self.names is not None and table.is_named:
@@ -104,8 +104,8 @@ def by_label(name: str, Y: Any, learner: _HasLabels) -> Any:
     """A plain matrix with a column for each label. A table with their ids is matched by them."""
     if _is_sparse(Y):
         return _sparse_matrix(name, Y)
-    if _tables.is_table(Y):
-        table = _tables.Table(name, Y)
+    if _frames.is_table(Y):
+        table = _frames.Table(name, Y)
         labels = learner.labels
         if table.is_about(labels):
             table.select(labels)
@@ -128,12 +128,12 @@ def _is_row(x: Any) -> bool:
 
 def _is_column_of_rows(x: Any) -> bool:
     """Whether it is a Series or a 1-D array, each of whose values is a whole row."""
-    if hasattr(x, "to_pylist") and not _tables.is_table(x):
+    if hasattr(x, "to_pylist") and not _frames.is_table(x):
         return len(x) > 0 and _is_row(x[0].as_py())
-    if len(getattr(x, "shape", ())) != 1 or _tables.is_table(x) or _is_sparse(x):
+    if len(getattr(x, "shape", ())) != 1 or _frames.is_table(x) or _is_sparse(x):
         return False
     # A Series with names is one row, even if its first value is a list of tokens.
-    return len(x) > 0 and _is_row(next(iter(x))) and _tables.row_names(x, None) is None
+    return len(x) > 0 and _is_row(next(iter(x))) and _frames.row_names(x, None) is None
 
 
 def _is_sparse(x: Any) -> bool:
@@ -176,9 +176,9 @@ def _array(name: str, value: Any, dimensions: int, right: str) -> NDArray[Any]:
 def _floats(name: str, array: NDArray[Any]) -> NDArray[np.float64]:
     if array.dtype.kind == "O":
         for place, value in np.ndenumerate(array):
-            if not _tables.is_number(value):
+            if not _frames.is_number(value):
                 raise TypeError(f"{name}{list(place)} is {repr(value)[:80]}: it must be a number")
-        return _tables.as_floats(array.ravel()).reshape(array.shape)
+        return _frames.as_floats(array.ravel()).reshape(array.shape)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{name} has the dtype {array.dtype}: it must hold real numbers or bools")
     with np.errstate(over="ignore"):

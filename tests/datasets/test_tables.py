@@ -9,9 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shortlist import _core
-from shortlist.datasets._messages import Messages
-from shortlist.datasets._rows import Rows
-from shortlist.datasets._text import open_text
+from shortlist._tables import Rows
+from shortlist._textio import Messages, open_text
 
 
 def column(cells, delimiter=","):

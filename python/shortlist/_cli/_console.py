@@ -6,7 +6,7 @@ import sys
 import unicodedata
 from collections.abc import Collection, Sequence
 
-from ..datasets._messages import printable
+from .._textio import printable
 
 
 def say(line: str = "", *, bold: bool = False) -> None:

@@ -15,7 +15,7 @@ from .._hashed import Hashed
 from .._learner import Learner
 from .._ledger import Ledger
 from .._report._study import shortened
-from ..datasets._messages import counted, quote
+from .._textio import counted, quote
 from ._console import say, table
 from ._parser import Subparsers, add_command, positive
 

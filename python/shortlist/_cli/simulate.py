@@ -11,8 +11,8 @@ import numpy as np
 from .._files import replacing
 from .._report._extra import require_matplotlib
 from .._report._study import Study
+from .._textio import counted
 from ..datasets import Dataset, SparseMatrix, load, synthetic
-from ..datasets._messages import counted
 from ._console import note, warn
 from ._learner_flags import add_learner_flags, given_options
 from ._outputs import check_outputs

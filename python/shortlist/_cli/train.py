@@ -11,14 +11,13 @@ from functools import partial
 from typing import Any
 
 from .._learner import Learner
+from .._tables import check_spelling, read_named
+from .._textio import Messages, counted, open_text
 from .._train._columns import USUAL_NAMES, TableOptions
 from .._train._entries import is_log
 from .._train._replay import Replay
 from .._train._trainer import Tally, Trainer
 from .._types import Features, Ids
-from ..datasets._messages import Messages, counted
-from ..datasets._options import check, read_named
-from ..datasets._text import open_text
 from ._console import note, say, table, warn
 from ._learner_flags import add_learner_flags, build_learner, flag_of, given_options
 from ._outputs import check_outputs
@@ -71,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
     given = given_options(args)
     if given and args.model is not None:
         raise ValueError(f"{flag_of(next(iter(given)))} cannot go with --model, which has its own")
-    check(None, None, None, args.decimal, args.encoding)
+    check_spelling(args.decimal, args.encoding)
     check_outputs({"--output": args.output}, [args.log])
     model = None if args.model is None else Learner.load(args.model)
     messages = Messages(os.path.expanduser(args.log))

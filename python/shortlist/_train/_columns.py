@@ -4,10 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..datasets._cells import fold
-from ..datasets._header import Header
-from ..datasets._messages import listed
-from ..datasets._options import Named
+from .._tables import Header, Named, fold
+from .._textio import listed
 
 # The likeliest first. Letter case and all but letters and digits are ignored.
 USUAL_NAMES = {

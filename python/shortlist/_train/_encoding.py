@@ -7,12 +7,19 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from .._hashed import Hashed
+from .._tables import (
+    MOST_CATEGORIES,
+    Decimal,
+    Header,
+    categories,
+    decimal_mark,
+    is_date,
+    missing_words,
+    read_numbers,
+    split_words,
+)
+from .._textio import Messages, counted, listed, quote
 from .._types import Features, Row
-from ..datasets._cells import decimal_mark, is_date
-from ..datasets._header import Header
-from ..datasets._messages import Messages, counted, listed, quote
-from ..datasets._numbers import Decimal, read_numbers
-from ..datasets._words import MOST_CATEGORIES, categories, missing_words, split_words
 from ._readers import Categories, Numbers, Words, refusal
 from ._requests import Request
 from ._survey import Sample, Survey

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from .._core import LOG_OPENING, LOG_VERSION
 from .._log import CHANGES
-from ..datasets._messages import Messages, quote
+from .._textio import Messages, quote
 
 Entry: TypeAlias = dict[str, Any]
 

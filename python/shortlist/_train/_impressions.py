@@ -5,11 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
+from .._tables import TICKS, Rows, fold, is_date, is_missing_number, number, truth
+from .._textio import Messages, counted, quote
 from .._types import Id
-from ..datasets._cells import fold, is_date, is_missing_number, number, truth
-from ..datasets._flags import TICKS
-from ..datasets._messages import Messages, counted, quote
-from ..datasets._rows import Rows
 from ._columns import Columns
 from ._requests import Request
 

@@ -5,11 +5,21 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from .._tables import (
+    Decimal,
+    Refuse,
+    fold,
+    is_missing,
+    is_missing_number,
+    is_value,
+    number,
+    read_numbers,
+    split_words,
+    tidy,
+    truth,
+)
+from .._textio import Messages, quote
 from .._types import Id
-from ..datasets._cells import fold, is_missing, is_missing_number, is_value, number, tidy, truth
-from ..datasets._messages import Messages, quote
-from ..datasets._numbers import Decimal, Refuse, read_numbers
-from ..datasets._words import split_words
 
 
 def refusal(name: str, line_of: Callable[[str], int], messages: Messages) -> Refuse:

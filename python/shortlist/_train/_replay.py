@@ -13,8 +13,7 @@ from .._errors import DataFileError
 from .._learner import Learner
 from .._log import features_from_json
 from .._progress import Bar
-from ..datasets._messages import Messages, counted
-from ..datasets._text import Text
+from .._textio import Messages, TextFile, counted
 from ._entries import FORMAT, Entry, entries
 from ._trainer import Build, Trainer
 
@@ -22,7 +21,7 @@ from ._trainer import Build, Trainer
 class Restarts:
     """Where each of a log's start lines goes back to."""
 
-    def __init__(self, text: Text) -> None:
+    def __init__(self, text: TextFile) -> None:
         self.lines = 0
         self._starts: list[tuple[int, int, int]] = []
         for self.lines, line in enumerate(text.lines(), 1):
@@ -67,7 +66,7 @@ class Replay:
         """Whether the learner is a copy of the ledger's, as far as the log has shown."""
 
     def run(
-        self, reopen: Callable[[], AbstractContextManager[Text]], *, every_line: bool
+        self, reopen: Callable[[], AbstractContextManager[TextFile]], *, every_line: bool
     ) -> Trainer:
         messages, lost = self._messages, 0
         with reopen() as text:
@@ -155,7 +154,7 @@ class Replay:
         self._in_step = False
 
 
-def _numbered(text: Text, count: int) -> Iterator[tuple[int, str]]:
+def _numbered(text: TextFile, count: int) -> Iterator[tuple[int, str]]:
     """The lines that the first pass saw, since a running ledger may have added more."""
     return enumerate(islice(text.lines(), count), 1)
 

@@ -8,7 +8,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
-from ..datasets._cells import fold
+from .._tables import fold
 
 Impression: TypeAlias = tuple[int | None, str, float | None]
 """A position, a label and a reward. The first and the last are None where the file has none."""

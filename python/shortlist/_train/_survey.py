@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
-from ..datasets._cells import is_missing_number
+from .._tables import is_missing_number
 from ._requests import Request
 
 _SAMPLED_CELLS = 200_000

@@ -5,11 +5,8 @@ from typing import Any, TypeVar
 
 from .._learner import Learner
 from .._progress import Bar
-from ..datasets._header import Header
-from ..datasets._messages import quote
-from ..datasets._numbers import Decimal
-from ..datasets._rows import Rows
-from ..datasets._text import Text
+from .._tables import Decimal, Header, Rows
+from .._textio import TextFile, quote
 from ._columns import TableOptions, find_columns
 from ._encoding import Encoding
 from ._impressions import Impressions
@@ -21,7 +18,7 @@ _Item = TypeVar("_Item")
 
 
 def train_on_table(
-    text: Text, options: TableOptions, model: Learner | None, build: Build
+    text: TextFile, options: TableOptions, model: Learner | None, build: Build
 ) -> Trainer:
     messages = text.messages
     rows = Rows(text, [name for name in options.roles.values() if name], may_be_cut=True)

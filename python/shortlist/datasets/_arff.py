@@ -8,21 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._tables import Header, tidy
+from .._textio import Messages, TextFile, listed
 from ._arff_attributes import Attribute, Columns, codes
 from ._arff_labels import label_columns, labels_from_flags, labels_from_tags
-from ._cells import tidy
 from ._dataset import Dataset
 from ._features import Block, Features, fill_means, numeric, one_hot, outgrows
-from ._header import Header
-from ._messages import Messages, listed
 from ._options import Options
 from ._parsers import parsing
 from ._sparse import SparseMatrix, entry_rows
-from ._text import Text
 from ._words import encode_words
 
 
-def read_arff(text: Text, options: Options) -> Dataset:
+def read_arff(text: TextFile, options: Options) -> Dataset:
     messages = text.messages
     options.refuse_any(["decimal"], "ARFF", messages)
     with parsing(messages):

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ._cells import number, truth
+from .._tables import number, truth
 from ._sparse import SparseMatrix
 
 

@@ -8,12 +8,12 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
+from .._tables import Count, Header, Named
+from .._textio import Messages, listed, option, quote
 from ._arff_attributes import Attribute, Columns, codes
-from ._header import Header
 from ._labels import Labels
-from ._messages import Messages, listed, option, quote
 from ._names import joined
-from ._options import Count, LabelFile, Named, Options
+from ._options import LabelFile, Options
 from ._sparse import SparseMatrix
 from ._tags import read_tags
 from ._xml import find_beside, label_names

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ._messages import counted
+from .._textio import counted
 from ._sparse import SparseMatrix
 
 

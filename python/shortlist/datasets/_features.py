@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._textio import Messages, counted, listed, printable
 from ._limits import MAX_FEATURES
-from ._messages import Messages, counted, listed, printable
 from ._names import Run, joined
 from ._sparse import SparseMatrix, from_entries
 

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ._cells import fold, is_missing_number, number, truth
+from .._tables import ITEM, TICKS, Column, Table, fold, is_missing_number, number, truth
+from .._textio import Messages, option, quote
 from ._labels import Labels
-from ._messages import Messages, option, quote
 from ._names import joined
-from ._table import ITEM, Column, Table
 
 _NO, _YES, _BLANK, _MINUS, _UNKNOWN, _OTHER = range(6)
-TICKS = ("x", "✓", "✔")
 
 
 def is_binary(column: Column) -> bool:

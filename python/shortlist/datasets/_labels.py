@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._messages import Messages, counted
+from .._textio import Messages, counted
 from ._sparse import SparseMatrix, from_entries
 
 _LARGEST_DENSE = 2**28

@@ -5,17 +5,18 @@ from __future__ import annotations
 import numpy as np
 
 from .. import _core
+from .._tables import Count
+from .._textio import TextFile
 from ._dataset import Dataset
 from ._features import fill_means, warn_of_filled
 from ._labels import Labels
 from ._names import numbered
-from ._options import Count, Options
+from ._options import Options
 from ._parsers import parsing
 from ._sparse import SparseMatrix, entry_rows
-from ._text import Text
 
 
-def read_libsvm(text: Text, options: Options) -> Dataset:
+def read_libsvm(text: TextFile, options: Options) -> Dataset:
     messages = text.messages
     asked = options.labels
     if asked is not None and not (isinstance(asked, Count) and asked.end is None):

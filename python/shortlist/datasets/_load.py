@@ -7,18 +7,14 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 
+from .._tables import read_csv, read_json
+from .._textio import Messages, TextFile, is_zip, open_bytes, text_format
 from ._arff import read_arff
-from ._bytes import is_zip, open_bytes
-from ._csv import read_csv
 from ._dataset import Dataset
-from ._format import text_format
-from ._json import read_json
 from ._libsvm import read_libsvm
-from ._messages import Messages
 from ._npz import read_npz
 from ._options import Options, check
 from ._tabular import from_table
-from ._text import Text
 
 
 def load(
@@ -71,13 +67,19 @@ def _read(options: Options, messages: Messages) -> Dataset:
     with open_bytes(messages.file, messages) as (head, stream):
         if is_zip(head):
             return read_npz(stream, options, messages)
-        text = Text(head, stream, messages, options.encoding)
+        text = TextFile(head, stream, messages, options.encoding)
         match text_format(text):
             case "arff":
                 return read_arff(text, options)
             case "libsvm":
                 return read_libsvm(text, options)
             case "json":
-                return from_table(read_json(text, options), options, messages)
+                return from_table(
+                    read_json(text, options.tags, options.ignore.names), options, messages
+                )
             case "table":
-                return from_table(read_csv(text, options), options, messages)
+                return from_table(
+                    read_csv(text, options.expected_names(), options.ignore.names),
+                    options,
+                    messages,
+                )

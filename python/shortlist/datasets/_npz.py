@@ -9,12 +9,12 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._bytes import unpacking
+from .._tables import MAX_VALUE
+from .._textio import Messages, listed, unpacking
 from ._dataset import Dataset
 from ._features import fill_means, warn_of_filled
 from ._labels import Labels
-from ._limits import MAX_FEATURES, MAX_LABELS, MAX_VALUE
-from ._messages import Messages, listed
+from ._limits import MAX_FEATURES, MAX_LABELS
 from ._names import joined, numbered
 from ._options import Options
 from ._sparse import SparseMatrix, entry_rows, from_entries

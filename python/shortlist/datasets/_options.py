@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 import re
 from collections.abc import Iterable
@@ -10,27 +9,11 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
+from .._tables import Count, Named, check_spelling, check_text, read_named
+from .._textio import Messages, quote
 from ._limits import MAX_LABELS
-from ._messages import Messages, quote
 
 _COUNT = re.compile(r"(?:(first|last)\s*[:=]\s*|(-))?(\d{1,18})", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Count:
-    """So many columns at one end, or at whichever end holds labels."""
-
-    count: int
-    end: str | None = None
-
-
-@dataclass(frozen=True)
-class Named:
-    """Columns by name or by position. `whole` is the text before it was split at commas."""
-
-    names: tuple[str, ...] = ()
-    positions: tuple[int, ...] = ()
-    whole: str | None = None
 
 
 @dataclass(frozen=True)
@@ -65,15 +48,8 @@ class Options:
 def check(labels: Any, tags: Any, ignore: Any, decimal: Any, encoding: Any) -> Options:
     if labels is not None and tags is not None:
         raise ValueError("give labels (0/1 columns) or tags (one column of them), not both")
-    for name, value in [("tags", tags), ("decimal", decimal), ("encoding", encoding)]:
-        if value is not None and not isinstance(value, str):
-            raise TypeError(f"{name} must be a str, not {type(value).__name__}")
-    if decimal not in (None, ".", ","):
-        raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
-    try:
-        io.TextIOWrapper(io.BytesIO(), "utf-8" if encoding is None else encoding)
-    except LookupError:
-        raise ValueError(f"encoding must be one such as 'cp1251', not {encoding!r}") from None
+    check_text("tags", tags)
+    check_spelling(decimal, encoding)
     ignored = Named() if ignore is None else read_named("ignore", ignore)
     return Options(None if labels is None else _labels(labels), tags, ignored, decimal, encoding)
 
@@ -99,18 +75,3 @@ def _count(count: int, end: str | None) -> Count:
     if not 1 <= count <= MAX_LABELS:
         raise ValueError(f"labels must count from 1 to {MAX_LABELS:,} columns, not {count}")
     return Count(count, end)
-
-
-def read_named(argument: str, value: Any) -> Named:
-    if isinstance(value, str):
-        return Named(tuple(name.strip() for name in value.split(",") if name.strip()), whole=value)
-    if isinstance(value, Iterable) and not isinstance(value, bytes | dict):
-        items = sorted(value, key=str) if isinstance(value, set | frozenset) else list(value)
-        if all(isinstance(item, str) for item in items):
-            return Named(names=tuple(map(str, items)))
-        if all(isinstance(item, Integral) and not isinstance(item, bool) for item in items):
-            return Named(positions=tuple(map(int, items)))
-    raise TypeError(
-        f"{argument} must be a string such as 'a,b,c', a list of names or a list of positions, "
-        f"not {type(value).__name__}"
-    )

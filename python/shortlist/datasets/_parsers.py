@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ._messages import Messages
+from .._textio import Messages
 
 
 @contextmanager

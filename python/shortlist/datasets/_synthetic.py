@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from .._tables import MAX_VALUE
 from ._dataset import Dataset
-from ._limits import MAX_FEATURES, MAX_LABELS, MAX_VALUE
+from ._limits import MAX_FEATURES, MAX_LABELS
 from ._names import numbered
 
 

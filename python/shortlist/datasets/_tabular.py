@@ -7,16 +7,13 @@ from itertools import chain, compress
 import numpy as np
 from numpy.typing import NDArray
 
-from ._cells import decimal_mark, fold
+from .._tables import Column, Decimal, Header, Named, Table, decimal_mark, fold, read_numbers
+from .._textio import Messages, listed, option, quote
 from ._dataset import Dataset
 from ._features import Block, Features, numeric
 from ._flags import is_binary, read_flags
-from ._header import Header
 from ._labels import Labels
-from ._messages import Messages, listed, option, quote
-from ._numbers import Decimal, read_numbers
-from ._options import LabelFile, Named, Options
-from ._table import Column, Table
+from ._options import LabelFile, Options
 from ._tags import read_tags
 from ._words import encode_words
 from ._xml import label_names

@@ -9,11 +9,9 @@ from itertools import chain
 
 import numpy as np
 
-from ._cells import fold
+from .._tables import ITEM, categories, fold, missing_words
+from .._textio import Messages
 from ._labels import Labels
-from ._messages import Messages
-from ._table import ITEM
-from ._words import categories, missing_words
 
 _BRACKETS = ("[]", "()", "{}")
 _LIST_ITEM = re.compile(r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)"|([^,\s][^,]*)""")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from array import array
 from collections import Counter
 from collections.abc import Iterable
@@ -11,19 +10,18 @@ from itertools import islice
 import numpy as np
 
 from .. import _core
-from ._cells import fold, is_date, is_missing, tidy
+from .._tables import (
+    ITEM,
+    MOST_CATEGORIES,
+    categories,
+    is_date,
+    missing_words,
+    split_words,
+)
 from ._features import Block, one_hot
 from ._names import Numbered
-from ._table import ITEM
 
 BUCKETS = 2**16
-MOST_CATEGORIES = 100
-# Scripts that put no spaces between words, and emoji, make a token of each character. Elsewhere
-# a token is a run of letters and digits, with the vowel signs and accents that \w leaves out.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\u2600-\u27bf\U0001f300-\U0001faff"
-_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_TOKEN = re.compile(rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]+|[{_MARKS}]+)++")
-_ASCII_TOKEN = re.compile(r"\w+", re.ASCII)
 
 
 def encode_words(name: str, cells: list[str]) -> Block | None:
@@ -44,37 +42,6 @@ def encode_words(name: str, cells: list[str]) -> Block | None:
     if len(names) > MOST_CATEGORIES or (wordy and varied):
         return _hashed(name, cells, missing)
     return one_hot(name, names, np.array([codes.get(cell, -1) for cell in cells], np.int64))
-
-
-def missing_words(cells: Iterable[str]) -> set[str]:
-    """Those of the distinct cells that stand for a missing value."""
-    cells = list(cells)
-    missing = {cell for cell in cells if len(cell) < 40 and is_missing(cell)}
-    # Among codes such as EU and APAC, or DE and FR, NA is a place.
-    others = [cell.strip() for cell in cells if cell not in missing]
-    if others and all(1 < len(cell) <= 5 and cell.isupper() for cell in others):
-        return {cell for cell in missing if cell.strip() != "NA"}
-    return missing
-
-
-def categories(counts: Counter[str]) -> tuple[list[str], dict[str, int]]:
-    """Sorted names, each in its commonest spelling, and the position of every spelling.
-
-    Spellings are of one name if they differ only in case, spacing or a final full stop.
-    """
-    spellings: dict[str, list[str]] = {}
-    for spelling, _ in counts.most_common():
-        spellings.setdefault(fold(spelling).removesuffix("."), []).append(spelling)
-    # Padding puts 2 before 10.
-    order = sorted(spellings, key=lambda key: key.zfill(20) if key.isdigit() else key)
-    codes = {spelling: at for at, key in enumerate(order) for spelling in spellings[key]}
-    return [tidy(spellings[key][0]) for key in order], codes
-
-
-def split_words(cell: str) -> list[str]:
-    if cell.isascii():
-        return _ASCII_TOKEN.findall(cell.lower())
-    return _TOKEN.findall(fold(cell))
 
 
 def _hashed(name: str, cells: list[str], missing: Iterable[str] = ("null",)) -> Block:

@@ -8,8 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .._errors import DataFileError
-from ._messages import Messages
-from ._text import open_text
+from .._textio import Messages, open_text
 
 _MOST_TRIED = 50
 _LARGEST_TRIED = 1 << 24

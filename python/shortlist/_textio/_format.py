@@ -7,7 +7,7 @@ import re
 from itertools import islice
 from typing import Literal
 
-from ._text import Text
+from ._text import TextFile
 
 _COMMENTS = ("%", "#", "//", "```")
 _ARFF = re.compile(r"@(?:relation|attribute)[\s'\"]", re.IGNORECASE)
@@ -21,7 +21,7 @@ _LIBSVM_OTHER = re.compile(rf"(?:{_LABELS}|\d++\s++\d++(?:\s++\d++)?)\s*+(?:#.*)
 _COUNTS = re.compile(r"\d++\s++\d++\s++\d++")
 
 
-def text_format(text: Text) -> Literal["arff", "libsvm", "json", "table"]:
+def text_format(text: TextFile) -> Literal["arff", "libsvm", "json", "table"]:
     stripped = (line.strip() for line in io.StringIO(text.head))
     lines = list(
         islice((line for line in stripped if line and not line.startswith(_COMMENTS)), 200)

@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 
+from .._textio import TextFile, counted, quote
 from ._cells import fold, is_value, tidy
 from ._layout import DELIMITERS, filled_width, sniff
-from ._messages import counted, quote
 from ._records import UnclosedQuote, records
-from ._text import Text
 
 _FOOTER = re.compile(r"```|\(\d+ rows?(?: affected)?\)|# .*")
 _MOST_REMEMBERED = 10_000
@@ -28,7 +27,7 @@ class Rows:
     """
 
     def __init__(
-        self, text: Text, expected: Collection[str] = (), *, may_be_cut: bool = False
+        self, text: TextFile, expected: Collection[str] = (), *, may_be_cut: bool = False
     ) -> None:
         self._text, self._messages, self._may_be_cut = text, text.messages, may_be_cut
         self._last_line, self._ended = 0, True

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 
+from .._textio import Messages, counted, listed, option, quote
+from ._arguments import Count, Named
 from ._cells import fold
-from ._messages import Messages, counted, listed, option, quote
-from ._options import Count, Named
 
 
 class Header:

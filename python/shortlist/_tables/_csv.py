@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 from array import array
+from collections.abc import Collection
 from itertools import islice
 
 import numpy as np
 
+from .._textio import TextFile
 from ._layout import DELIMITERS
-from ._options import Options
 from ._rows import Rows
 from ._table import Column, Table
-from ._text import Text
 
 _CELLS_AT_ONCE = 50_000
 
 
-def read_csv(text: Text, options: Options) -> Table:
-    rows = Rows(text, options.expected_names())
+def read_csv(text: TextFile, expected: Collection[str], ignored: Collection[str]) -> Table:
+    rows = Rows(text, expected)
     layout = rows.layout
     columns = [Column(name) for name in rows.names]
     lines = array("q")
@@ -37,7 +37,7 @@ def read_csv(text: Text, options: Options) -> Table:
     )
     # pandas and R write row names under an empty heading.
     unnamed = layout.has_header and layout.names[0] in ("", "Unnamed: 0")
-    if unnamed and len(columns) > 1 and columns[0].name not in options.ignore.names:
+    if unnamed and len(columns) > 1 and columns[0].name not in ignored:
         cells_of_first = columns[0].present()
         if len(set(cells_of_first)) == len(lines) or not any(cells_of_first):
             del columns[0]

@@ -5,17 +5,15 @@ from __future__ import annotations
 import json
 import re
 from array import array
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
+from .._textio import TextFile, option, quote
 from ._cells import fold, is_missing, number, tidy, truth
-from ._messages import option, quote
-from ._options import Options
 from ._table import ITEM, Column, Table
-from ._text import Text
 
 _BETWEEN_RECORDS = re.compile(r"(?:[\s,\[\]\ufeff]+|(?://|#|```)[^\n]*)*+")
 _DEEPEST = 32
@@ -27,8 +25,8 @@ class _Number(str):
     __slots__ = ()
 
 
-def read_json(text: Text, options: Options) -> Table:
-    flattener = _Flattener(text, options)
+def read_json(text: TextFile, tags: str | None, ignored: Collection[str]) -> Table:
+    flattener = _Flattener(text, tags, ignored)
     records = _records(text)
     first = list(islice(records, 2))
     if len(first) == 1 and _is_whole_table(first[0][1]):
@@ -52,7 +50,7 @@ def _is_whole_table(record: dict[str, Any]) -> bool:
     )
 
 
-def _records(text: Text) -> Iterator[tuple[int, dict[str, Any]]]:
+def _records(text: TextFile) -> Iterator[tuple[int, dict[str, Any]]]:
     decode = json.JSONDecoder(
         parse_float=_Number, parse_int=_Number, parse_constant=_Number, strict=False
     ).raw_decode
@@ -98,10 +96,10 @@ def _at_least(size: int, chunks: Iterator[str]) -> str:
 class _Flattener:
     """Gives each value a column: `a.b` for an object's key and `a.0` for a vector's item."""
 
-    def __init__(self, text: Text, options: Options) -> None:
+    def __init__(self, text: TextFile, tags: str | None, ignored: Collection[str]) -> None:
         self._messages = text.messages
-        self._tags = None if options.tags is None else fold(options.tags)
-        self._ignored = {fold(name) for name in options.ignore.names}
+        self._tags = None if tags is None else fold(tags)
+        self._ignored = {fold(name) for name in ignored}
         self._columns: dict[tuple[str, ...], Column] = {}
         self._folded: dict[tuple[str, ...], str] = {}
         self._vectors: dict[tuple[str, ...], int] = {}

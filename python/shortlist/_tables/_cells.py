@@ -12,6 +12,7 @@ _MISSING = {"", "?", "na", "n/a", "n.a.", "nan", "-nan", "<na>", "null", "\\n"} 
 _NO_NUMBER = _MISSING | {"none", "nil", "missing", "unknown", "-", "--", "–", "—", ".", ".."}
 _YES = ["1", "true", "t", "yes", "y", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "sim"]
 _NO = ["0", "false", "f", "no", "n", "falsch", "nein", "faux", "non", "falso", "não"]
+TICKS = ("x", "✓", "✔")
 _TRUTHS = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
 
 

@@ -13,10 +13,10 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from .._textio import option
 from ._cells import decimal_mark, is_missing_number, is_value, number, truth
-from ._limits import MAX_VALUE
-from ._messages import option
 
+MAX_VALUE = 1e30
 _COULD_BE_THOUSANDS = re.compile(r"[^.]*|\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*")
 _DIGIT = re.compile(r"\d")
 

@@ -35,7 +35,7 @@ def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error(_FALLBACK, _as_windows_1252)
 
 
-class Text:
+class TextFile:
     """A file's text, to be read once, by `chunks` or by `lines`. Every line end is "\\n".
 
     `head` is its first million characters or so, in whole lines, for telling the format by.
@@ -76,11 +76,11 @@ class Text:
 @contextmanager
 def open_text(
     path: str, messages: Messages, encoding: str | None = None, *, may_be_cut: bool = False
-) -> Iterator[Text]:
+) -> Iterator[TextFile]:
     with open_bytes(path, messages, may_be_cut=may_be_cut) as (head, stream):
         if is_zip(head):
             raise messages.error("it holds NumPy arrays; give a text file")
-        yield Text(head, stream, messages, encoding)
+        yield TextFile(head, stream, messages, encoding)
 
 
 def _encoding(head: bytes) -> str:

@@ -1,0 +1,21 @@
+"""Opens a file as bytes or as text, and words what a reader says of it."""
+
+from ._bytes import is_zip, open_bytes, unpacking
+from ._format import text_format
+from ._messages import Messages, counted, listed, option, printable, quote
+from ._text import TextFile, open_text
+
+__all__ = [
+    "Messages",
+    "TextFile",
+    "counted",
+    "is_zip",
+    "listed",
+    "open_bytes",
+    "open_text",
+    "option",
+    "printable",
+    "quote",
+    "text_format",
+    "unpacking",
+]

@@ -1,0 +1,56 @@
+"""What a reader tells its user: errors, warnings and notes, each one printable line."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from .._errors import DataFileError
+
+
+@dataclass
+class Messages:
+    """The messages about one file."""
+
+    file: str
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    is_cut: bool = False
+    """Whether the file has been found to end too soon."""
+
+    def error(self, problem: str, line: int | None = None) -> DataFileError:
+        """An error to raise. `problem` ends with the cure."""
+        place = self.file if line is None else f"{self.file}, line {line}"
+        return DataFileError(printable(f"{place}: {problem}"))
+
+    def warn(self, problem: str) -> None:
+        self.warnings.append(printable(f"{self.file}: {problem}"))
+
+    def note(self, remark: str) -> None:
+        if printable(remark) not in self.notes:
+            self.notes.append(printable(remark))
+
+
+def printable(text: str) -> str:
+    """The text with line breaks, terminal codes and other unseen characters escaped."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
+def quote(text: str) -> str:
+    return repr(text if len(text) <= 40 else text[:40] + "...")
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    shown = ", ".join(map(quote, names[:most]))
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def option(name: str, value: str) -> str:
+    """An option as the command line and as Python spell it, since either may be the caller."""
+    value = value if len(value) <= 60 else value[:60] + "..."
+    bare = value.replace(":", "").replace(",", "").replace("_", "").isalnum()
+    return f"--{name} {value if bare else repr(value)} ({name}={value!r} in Python)"
