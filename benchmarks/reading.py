@@ -1,6 +1,6 @@
-"""Reading 100 MB of multilabel LIBSVM, against scikit-learn's reader in the same run.
+"""Reading LIBSVM against scikit-learn's reader, and numeric CSV against pandas, in the same run.
 
-python benchmarks/reading.py [--megabytes 100] [--repeats 3]
+python benchmarks/reading.py [--megabytes 100] [--repeats 3] [--only csv]
 """
 
 from __future__ import annotations
@@ -13,14 +13,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.datasets import load_svmlight_file
 
 from shortlist.datasets import load
 
 FEATURES, LABELS, STORED_IN_A_ROW = 50_000, 100, 75
 
 
-def write_file(path: Path, megabytes: float) -> None:
+def write_libsvm(path: Path, megabytes: float) -> None:
     """Rows shaped like TF-IDF text: a few labels, and some dozens of seven-digit values."""
     rng = np.random.default_rng(0)
     size = 0
@@ -43,27 +42,57 @@ def best_of(repeats: int, read: Callable[[], Any]) -> tuple[float, Any]:
     return min(seconds), result
 
 
+def compare_libsvm(path: Path, megabytes: float, repeats: int) -> bool:
+    from sklearn.datasets import load_svmlight_file
+
+    write_libsvm(path, megabytes)
+    ours, data = best_of(repeats, lambda: load(path))
+    theirs, (X, labels) = best_of(repeats, lambda: load_svmlight_file(path, multilabel=True))
+    if (data.X.to_scipy() != X).nnz or data.Y.sum(axis=1).tolist() != list(map(len, labels)):
+        raise SystemExit("the two readers disagree")
+    return report("LIBSVM", path, ours, "scikit-learn", theirs, target=1)
+
+
+def compare_csv(path: Path, megabytes: float, repeats: int) -> bool:
+    """100 columns with six decimals, and 10 of 0 and 1."""
+    import pandas as pd
+
+    rng, rows = np.random.default_rng(0), int(megabytes * 1e6 / 970)
+    table = np.hstack([rng.normal(size=(rows, 100)), rng.random((rows, 10)) < 0.2])
+    header = ",".join(f"c{at}" for at in range(110))
+    np.savetxt(path, table, ["%.6f"] * 100 + ["%d"] * 10, ",", header=header, comments="")
+    ours, data = best_of(repeats, lambda: load(path, labels="last:10"))
+    theirs, frame = best_of(repeats, lambda: pd.read_csv(path))
+    if not np.allclose(np.hstack([data.X, data.Y]), frame.to_numpy(), rtol=1e-14, atol=0):
+        raise SystemExit("the two readers disagree")
+    return report("numeric CSV", path, ours, "pandas", theirs, target=2)
+
+
+def report(format: str, path: Path, ours: float, peer: str, theirs: float, target: float) -> bool:
+    """Whether our time is at most `target` times the peer's."""
+    megabytes = path.stat().st_size / 1e6
+    print(f"{megabytes:.0f} MB of {format}, CPU time")
+    for name, seconds in [("shortlist", ours), (peer, theirs)]:
+        print(f"  {name:<13}{seconds:6.2f} s{megabytes / seconds:6.0f} MB/s")
+    print(f"  shortlist takes {ours / theirs:.2f} of the time (the target is at most {target:g})")
+    return ours <= target * theirs
+
+
 def main() -> None:
+    comparisons = {"libsvm": compare_libsvm, "csv": compare_csv}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=float, default=100)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--only", choices=comparisons)
     arguments = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "rows.txt")
-        write_file(path, arguments.megabytes)
-        ours, data = best_of(arguments.repeats, lambda: load(path))
-        theirs, (X, labels) = best_of(
-            arguments.repeats, lambda: load_svmlight_file(path, multilabel=True)
-        )
-    if (data.X.to_scipy() != X).nnz or data.Y.sum(axis=1).tolist() != list(map(len, labels)):
-        raise SystemExit("the two readers disagree")
-
-    print(f"{arguments.megabytes:g} MB of LIBSVM, {X.shape[0]:,} rows, CPU time")
-    for name, seconds in [("shortlist", ours), ("scikit-learn", theirs)]:
-        print(f"  {name:<13}{seconds:6.2f} s{arguments.megabytes / seconds:6.0f} MB/s")
-    print(f"  shortlist is {theirs / ours:.1f}x as fast (the target is 1x)")
-    if ours > theirs:
+        met = [
+            compare(Path(folder, name), arguments.megabytes, arguments.repeats)
+            for name, compare in comparisons.items()
+            if arguments.only in (None, name)
+        ]
+    if not all(met):
         raise SystemExit(1)
 
 

@@ -18,7 +18,8 @@ def is_table(value: Any) -> bool:
 
 def is_record(value: Any) -> bool:
     """Whether it is one row of a NumPy array with named fields."""
-    return isinstance(value, np.void) and value.dtype.names is not None
+    is_one = isinstance(value, np.void | np.ndarray) and value.ndim == 0
+    return is_one and value.dtype.names is not None
 
 
 def row_names(value: Any, wanted: Sequence[str] | None) -> list[Any] | None:
@@ -35,6 +36,45 @@ def row_names(value: Any, wanted: Sequence[str] | None) -> list[Any] | None:
         return None
     names: list[Any] = value.index.tolist()
     return names if any(isinstance(name, str) for name in names) else None
+
+
+def row_values(row: Any) -> list[Any]:
+    """Those of a tuple, a record or a pandas Series."""
+    if isinstance(row, tuple):
+        return list(row)
+    if is_record(row):
+        _check_no_dates("x", row.dtype)
+        pairs = zip(row.dtype.names, np.asarray(row).tolist(), strict=True)
+        values = ((name, None if row[name] is np.ma.masked else value) for name, value in pairs)
+        return [
+            (math.nan if value is None else value)
+            if row.dtype[name].kind in "biuf"
+            else _string_gap(value)
+            for name, value in values
+        ]
+    # In a row of mixed types a missing number is NumPy's NaN, and a missing string is Python's.
+    return list(map(_string_gap, row.tolist()) if row.dtype.kind == "O" else row.tolist())
+
+
+def plain_values(argument: str, array: NDArray[Any]) -> Any:
+    """Nested lists of Python's own values, with None where masked."""
+    _check_no_dates(argument, array.dtype)
+    return array.tolist()
+
+
+def _check_no_dates(argument: str, dtype: np.dtype[Any]) -> None:
+    """NumPy hands over a time in nanoseconds as an int, which would pass for a number."""
+    for name in dtype.names or ():
+        _check_no_dates(f"the column {name!r} of {argument}", dtype[name])
+    if dtype.base.kind in "Mm":
+        raise TypeError(
+            f"{argument} has the dtype {dtype}: it must be a number, such as the weekday"
+        )
+
+
+def _string_gap(value: Any) -> Any:
+    """None for the NaN that pandas 3 gives for a missing string."""
+    return None if type(value) is float and math.isnan(value) else value
 
 
 def column_values(column: Any) -> list[Any]:
@@ -87,6 +127,7 @@ class Table:
         self._argument = argument
         self._frame: Any
         if isinstance(native, np.ndarray):
+            _check_no_dates(argument, native.dtype)
             self._frame, self.names = native, list(native.dtype.names or ())
             return
         import narwhals
@@ -144,7 +185,7 @@ class Table:
     def _values(self, name: Any) -> list[Any]:
         """Python's own values, with None for a null."""
         if isinstance(self._frame, np.ndarray):
-            return list(self._frame[name].tolist())
+            return list(map(_string_gap, self._frame[name].tolist()))
         column = self._frame.get_column(name)
         pairs = zip(column.to_list(), column.is_null().to_list(), strict=True)
         return [None if null else value for value, null in pairs]
@@ -153,7 +194,7 @@ class Table:
         """Floats, with NaN for a null."""
         if self._is_numeric(name):
             if isinstance(self._frame, np.ndarray):
-                return np.asarray(self._frame[name], np.float64)
+                return np.asarray(np.ma.filled(self._frame[name].astype(np.float64), np.nan))
             column = self._frame.get_column(name)
             # NumPy has no integers of 128 bits.
             if not column.null_count() and "128" not in str(column.dtype):

@@ -40,7 +40,7 @@ class Layout:
     def is_matrix(self, x: Any) -> bool:
         if _is_sparse(x):
             # SciPy's older classes have no 1-D form, so their rows are 1 × d.
-            return len(x.shape) == 2 and not (x.shape[0] == 1 and hasattr(x, "getrow"))
+            return len(x.shape) == 2 and not (x.shape[0] == 1 and _is_spmatrix(x))
         if _is_sequence(x):
             return bool(x) and _is_row(x[0])
         if _is_column_of_rows(x):
@@ -48,26 +48,27 @@ class Layout:
         return bool(getattr(x, "ndim", 1) > 1 or _frames.is_table(x))
 
     def row(self, x: Any) -> Any:
-        if isinstance(x, Mapping):
-            return dict(x)
+        # SciPy's dok classes are also dicts.
         if _is_sparse(x):
             return _sparse("x", x)
+        if isinstance(x, Mapping):
+            return dict(x)
         if _frames.is_table(x):
             raise ValueError("x is a table: give one of its rows, or use the call for many rows")
         if self.names is not None or self.hashed:
             names = _frames.row_names(x, self.names)
             if names is not None:
                 _frames.check_names("x", names, self.names)
-                return dict(zip(names, x if isinstance(x, tuple) else x.tolist(), strict=True))
+                return dict(zip(names, _frames.row_values(x), strict=True))
         if self.hashed and isinstance(x, set | frozenset):
             return list(x)
         if _is_sequence(x):
             return list(x)
         if _frames.is_record(x):
-            return list(x.tolist())
+            return _frames.row_values(x)
         array = _array("x", x, 1, "a row: a list, an array, a dict, a Series or a sparse row")
         if array.dtype.kind in "OUT" or self._has_categories(len(array)) or not array.size:
-            return array.tolist()
+            return _frames.plain_values("x", array)
         return _floats("x", array)
 
     def matrix(self, X: Any) -> Any:
@@ -83,7 +84,7 @@ class Layout:
             return _frames.column_values(X)
         array = _array("X", X, 2, "a matrix: a 2-D array, a list of rows or a table")
         if array.dtype.kind in "OUT" or self._has_categories(array.shape[1]):
-            return array.tolist()
+            return _frames.plain_values("X", array)
         return _borrowable("X", array)
 
     def _has_categories(self, values: int) -> bool:
@@ -122,7 +123,7 @@ def _is_sequence(x: Any) -> bool:
 
 def _is_row(x: Any) -> bool:
     if isinstance(x, str | bytes) or (isinstance(x, np.ndarray) and x.ndim == 0):
-        return False
+        return _frames.is_record(x)
     return hasattr(x, "__len__") or _is_sparse(x)
 
 
@@ -139,6 +140,10 @@ def _is_column_of_rows(x: Any) -> bool:
 def _is_sparse(x: Any) -> bool:
     kind = type(x)
     return kind is Sparse or hasattr(kind, "tocsr") or hasattr(kind, "to_scipy")
+
+
+def _is_spmatrix(x: Any) -> bool:
+    return any(kind.__name__ == "spmatrix" for kind in type(x).__mro__)
 
 
 def _sparse_matrix(name: str, X: Any) -> Sparse:
@@ -161,7 +166,10 @@ def _sparse(name: str, x: Any) -> Sparse:
 
 def _array(name: str, value: Any, dimensions: int, right: str) -> NDArray[Any]:
     if isinstance(value, np.ma.MaskedArray):
-        value = np.where(np.ma.getmaskarray(value), np.nan, value.data)
+        if value.dtype.kind in "biuf":
+            value = np.where(np.ma.getmaskarray(value), np.nan, value.data)
+        else:
+            value = np.array(_frames.plain_values(name, value), object)
     try:
         array = np.asarray(value)
     except ValueError:

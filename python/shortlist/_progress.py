@@ -1,8 +1,7 @@
-"""A progress bar on standard error, which costs nothing until it is drawn."""
+"""tqdm's bar on standard error. tqdm is not imported where no bar can be drawn."""
 
-import os
+import shutil
 import sys
-import time
 from typing import Any, Self
 
 _QUIET_SECONDS = 0.25
@@ -16,14 +15,6 @@ def on_terminal() -> bool:
         return False
 
 
-def _columns() -> int:
-    """The bar leaves room for the echo of Ctrl-C, which would push it off the line to be wiped."""
-    try:
-        return min(os.get_terminal_size(sys.stderr.fileno()).columns or 80, 100) - 4
-    except (AttributeError, OSError, ValueError):
-        return 76
-
-
 class Bar:
     """Call it with the amount done so far. It is wiped when its `with` block ends.
 
@@ -31,31 +22,28 @@ class Bar:
     """
 
     def __init__(self, total: int | None, unit: str = " rounds", *, always: bool = False) -> None:
-        self._total, self._unit = total, unit
+        self._options = {"total": total, "unit": unit, "delay": 0 if always else _QUIET_SECONDS}
         self._wanted = always or on_terminal()
-        self._due = time.monotonic() + (0 if always else _QUIET_SECONDS)
-        self._drawn: Any = None
+        self._bar: Any = None
 
     def __call__(self, done: int) -> None:
-        if self._drawn is not None:
-            self._drawn.update(done - self._drawn.n)
-        elif self._wanted and time.monotonic() >= self._due:
-            from tqdm import tqdm
-
-            self._drawn = tqdm(
-                total=self._total,
-                initial=done,
-                unit=self._unit,
-                unit_scale=True,
-                leave=False,
-                ncols=_columns(),
-                nrows=24,  # tqdm draws nothing on a terminal that reports no height.
-                miniters=1,
-            )
+        if self._bar is not None:
+            self._bar.update(done - self._bar.n)
+        elif self._wanted:
+            self._bar = _start(initial=done, **self._options)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *raised: object) -> None:
-        if self._drawn is not None:
-            self._drawn.close()
+        if self._bar is not None:
+            self._bar.close()
+
+
+def _start(**options: Any) -> Any:
+    from tqdm import tqdm
+
+    # tqdm draws nothing on a terminal that reports no size. The margin is for the echo of Ctrl-C.
+    columns, rows = shutil.get_terminal_size()
+    size: dict[str, Any] = {"ncols": min(columns, 100) - 4, "nrows": rows}
+    return tqdm(unit_scale=True, leave=False, miniters=1, **size | options)

@@ -50,7 +50,7 @@ def add_parser(subparsers: Subparsers) -> None:
     parser = add_command(subparsers, "simulate", summary, _EXAMPLES)
     parser.usage = "%(prog)s [FILE] [--size S | --miss-cost A] [options]"
     parser.description = _DESCRIPTION
-    formats = "ARFF, LIBSVM, CSV, TSV, JSON Lines or .npz, which may be compressed"
+    formats = "CSV, TSV, Parquet, JSON Lines, ARFF, LIBSVM, .npz, fastText or Vowpal Wabbit"
     parser.add_argument("file", nargs="?", metavar="FILE", help=formats)
 
     add = parser.add_argument_group("reading FILE").add_argument

@@ -3,19 +3,16 @@
 import argparse
 import json
 import os
-import shutil
-import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 from .._learner import Learner
-from .._tables import check_spelling, read_named
-from .._textio import Messages, counted, open_text
+from .._tables import RowStream, check_spelling, read_named
+from .._textio import Messages, counted
 from .._train._columns import USUAL_NAMES, TableOptions
-from .._train._entries import is_log
 from .._train._replay import Replay
+from .._train._source import open_source
 from .._train._trainer import Tally, Trainer
 from .._types import Features, Ids
 from ._console import note, say, table, warn
@@ -44,11 +41,15 @@ _LENGTH = ("size", "miss_cost", "min_size", "max_size", "position_costs")
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    summary = "learn from a Ledger's log, or from a CSV with one row for each impression"
+    summary = "learn from a Ledger's log, or from a table with one row for each impression"
     parser = add_command(subparsers, "train", summary, _EXAMPLES)
     parser.usage = "%(prog)s LOG --output MODEL [--model START] [options]"
     add = parser.add_argument
-    add("log", metavar="LOG", help="JSON Lines from a Ledger, or CSV or TSV; it may be compressed")
+    add(
+        "log",
+        metavar="LOG",
+        help="a Ledger's log, or CSV, TSV, Parquet or JSON Lines; it may be compressed",
+    )
     add("--output", required=True, metavar="MODEL", help="where to save the learner")
     add("--model", metavar="START", help="go on from this model, which --output may replace")
     add("--json", action="store_true", help="print one JSON object in place of the table")
@@ -74,8 +75,7 @@ def run(args: argparse.Namespace) -> int:
     check_outputs({"--output": args.output}, [args.log])
     model = None if args.model is None else Learner.load(args.model)
     messages = Messages(os.path.expanduser(args.log))
-    with _rereadable(messages.file) as path:
-        trainer = _train(path, args, model, messages)
+    trainer = _train(args, model, messages)
     trainer.learner.save(args.output)
     for line in messages.notes:
         note(line)
@@ -85,35 +85,20 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-@contextmanager
-def _rereadable(path: str) -> Iterator[str]:
-    """The file itself, or a copy of what comes down a pipe."""
-    if os.path.isfile(path):
-        yield path
-        return
-    with open(path, "rb") as pipe, tempfile.TemporaryDirectory() as folder:
-        with open(os.path.join(folder, "log"), "wb") as copy:
-            shutil.copyfileobj(pipe, copy)
-        yield copy.name
-
-
-def _train(
-    path: str, args: argparse.Namespace, model: Learner | None, messages: Messages
-) -> Trainer:
-    build = partial(_build, given_options(args))
-    reopen = partial(open_text, path, messages, args.encoding, may_be_cut=True)
-    with reopen() as text:
-        if not is_log(text.head):
+def _train(args: argparse.Namespace, model: Learner | None, messages: Messages) -> Trainer:
+    build, options = partial(_build, given_options(args)), _table_options(args)
+    with open_source(messages, args.encoding, options) as source:
+        if isinstance(source, RowStream):
             if args.every_line:
                 raise messages.error("--every-line does not apply to a table; leave it out")
             # It needs sqlite3, which Python can be built without.
             from .._train._table import train_on_table
 
-            return train_on_table(text, _table_options(args), model, build)
-    for name in [*USUAL_NAMES, *_TABLE]:
-        if getattr(args, name) is not None:
-            raise messages.error(f"--{name} does not apply to a ledger's log; leave it out")
-    return Replay(model, build, messages).run(reopen, every_line=args.every_line)
+            return train_on_table(source, options, model, build, messages)
+        for name in [*USUAL_NAMES, *_TABLE]:
+            if getattr(args, name) is not None:
+                raise messages.error(f"--{name} does not apply to a ledger's log; leave it out")
+        return Replay(model, build, messages).run(source, every_line=args.every_line)
 
 
 def _table_options(args: argparse.Namespace) -> TableOptions:

@@ -8,6 +8,7 @@ from ._cells import (
     is_date,
     is_missing,
     is_missing_number,
+    is_packed_slate,
     is_value,
     number,
     tidy,
@@ -16,40 +17,75 @@ from ._cells import (
 from ._csv import read_csv
 from ._header import Header
 from ._json import read_json
-from ._numbers import MAX_VALUE, Decimal, Refuse, read_numbers
-from ._rows import Rows
+from ._kinds import MOST_CATEGORIES, Kind, is_id_name, kind_of
+from ._numbers import MAX_VALUE, Decimal, Refuse, plain_numbers, read_numbers
+from ._parquet import Parquet
+from ._printed import INTERVAL, STRING, Unreadable, is_structure
+from ._rows import Row, Rows
+from ._stream import RowStream, spooled, stream_csv, stream_json
+from ._structures import (
+    holds_structures,
+    is_from_r,
+    names_in,
+    read_list,
+    read_vector,
+    structure_in,
+    vector_length,
+)
 from ._table import ITEM, Column, Table
-from ._words import MOST_CATEGORIES, categories, missing_words, split_words
+from ._words import categories, missing_words, split_words
 
 __all__ = [
+    "INTERVAL",
     "ITEM",
     "MAX_VALUE",
     "MOST_CATEGORIES",
+    "STRING",
     "TICKS",
     "Column",
     "Count",
     "Decimal",
     "Header",
+    "Kind",
     "Named",
+    "Parquet",
     "Refuse",
+    "Row",
+    "RowStream",
     "Rows",
     "Table",
+    "Unreadable",
     "categories",
     "check_spelling",
     "check_text",
     "decimal_mark",
     "fold",
+    "holds_structures",
     "is_date",
+    "is_from_r",
+    "is_id_name",
     "is_missing",
     "is_missing_number",
+    "is_packed_slate",
+    "is_structure",
     "is_value",
+    "kind_of",
     "missing_words",
+    "names_in",
     "number",
+    "plain_numbers",
     "read_csv",
     "read_json",
+    "read_list",
     "read_named",
     "read_numbers",
+    "read_vector",
     "split_words",
+    "spooled",
+    "stream_csv",
+    "stream_json",
+    "structure_in",
     "tidy",
     "truth",
+    "vector_length",
 ]

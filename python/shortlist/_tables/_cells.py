@@ -35,6 +35,7 @@ _DATE = re.compile(
     r"(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/])\d\d?\2(?:\d\d){1,2}|\d\d?\.\d\d?\.\d{4}"
     rf"|\d\d?[- ]{_MONTH}[- ](?:\d\d){{1,2}}|{_MONTH} \d\d?,? \d{{4}})(?:,?[ t]{_CLOCK})?"
 )
+_PACKED_SLATE = re.compile(r"\s*+\S*[^\s-]-[01](?:\s++\S*[^\s-]-[01])++\s*+")
 
 
 def tidy(text: str) -> str:
@@ -59,6 +60,11 @@ def is_missing_number(cell: str) -> bool:
 
 def is_date(cell: str) -> bool:
     return _DATE.fullmatch(fold(cell)) is not None
+
+
+def is_packed_slate(cell: str) -> bool:
+    """Whether it lists several labels, each with its click, as MIND does: `N2-1 N3-0`."""
+    return _PACKED_SLATE.fullmatch(cell) is not None
 
 
 def truth(cell: str) -> bool | None:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Collection
-from itertools import islice
+from collections.abc import Collection, Iterator
+from itertools import groupby, islice
+from typing import Any
 
 import numpy as np
 
 from .._textio import TextFile
 from ._layout import DELIMITERS
-from ._rows import Rows
+from ._rows import Block, Rows
 from ._table import Column, Table
 
 _CELLS_AT_ONCE = 50_000
@@ -21,12 +22,18 @@ def read_csv(text: TextFile, expected: Collection[str], ignored: Collection[str]
     layout = rows.layout
     columns = [Column(name) for name in rows.names]
     lines = array("q")
-    stream = iter(rows)
-    while batch := list(islice(stream, max(32, _CELLS_AT_ONCE // len(columns)))):
-        numbers, cells = zip(*batch, strict=True)
-        lines.extend(numbers)
-        for column, values in zip(columns, zip(*cells, strict=True), strict=True):
-            column.extend(values)
+    for kind, run in groupby(rows.in_bulk(), type):
+        stream: Iterator[Any] = run
+        if kind is Block:
+            for block in stream:
+                lines.frombytes(block.lines.tobytes())
+                for column, packed in zip(columns, block.columns, strict=True):
+                    column.extend_packed(packed)
+        while batch := list(islice(stream, max(32, _CELLS_AT_ONCE // len(columns)))):
+            numbers, cells = zip(*batch, strict=True)
+            lines.extend(numbers)
+            for column, values in zip(columns, zip(*cells, strict=True), strict=True):
+                column.extend(values)
 
     table = Table(
         format=f"{DELIMITERS[layout.delimiter]}-separated values",

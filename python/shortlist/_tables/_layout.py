@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import re
 from collections import Counter
 from collections.abc import Collection
@@ -10,8 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from ._cells import fold, is_missing_number, is_value, tidy, truth
-from ._records import UnclosedQuote, records
+from ._cells import fold, is_missing_number, is_packed_slate, is_value, tidy, truth
+from ._records import Lines, UnclosedQuote, records
 
 # Of two that fit equally well the earlier wins: commas also turn up in text and in numbers.
 DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "space"}
@@ -83,7 +82,7 @@ def _sample(head: str, delimiter: str) -> Sample:
     sample: Sample = []
     # The head can end within a quoted cell; a real fault is reported when the rows are read.
     with suppress(UnclosedQuote):
-        for record in islice(records(io.StringIO(head), delimiter), _SAMPLED_ROWS):
+        for record in islice(records(Lines([head]), delimiter), _SAMPLED_ROWS):
             sample.append(record)
     return sample
 
@@ -113,6 +112,8 @@ def _find_header(rows: list[list[str]], expected: set[str]) -> tuple[int, bool]:
     """The first row of the table, and whether it is a header."""
     if (named := _row_with(rows, expected)) is not None:
         return named, True
+    if any(map(is_packed_slate, rows[0])):
+        return 0, False
 
     # The later rows are data, however long the title is.
     later = rows[len(rows) // 2 :]

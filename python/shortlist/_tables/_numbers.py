@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from .._textio import option
 from ._cells import decimal_mark, is_missing_number, is_value, number, truth
+from ._table import Column
 
 MAX_VALUE = 1e30
 _COULD_BE_THOUSANDS = re.compile(r"[^.]*|\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*")
@@ -48,6 +49,13 @@ def read_numbers(cells: list[str], decimal: Decimal, refuse: Refuse) -> NDArray[
     if len(huge):
         raise refuse(cells[huge[0]], "is infinite or beyond ±1e30; correct it")
     return values
+
+
+def plain_numbers(column: Column, decimal: Decimal) -> NDArray[np.float64] | None:
+    """What `read_numbers` would give, if that can be found without a look at each cell."""
+    mark = decimal.given or decimal_mark(column.first_cells(50))
+    # Where nothing else has a point, the one in 1.234 may group thousands.
+    return column.plain_numbers(mark or decimal.likely or ".")
 
 
 def _plainly(cells: list[str], decimal: Decimal) -> NDArray[np.float64] | None:

@@ -3,16 +3,35 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
 from .._textio import TextFile, counted, quote
 from ._cells import fold, is_value, tidy
 from ._layout import DELIMITERS, filled_width, sniff
-from ._records import UnclosedQuote, records
+from ._records import Lines, UnclosedQuote, records
+from ._table import CELL
 
 _FOOTER = re.compile(r"```|\(\d+ rows?(?: affected)?\)|# .*")
 _MOST_REMEMBERED = 10_000
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?|summe:?|gesamt:?")
+
+Row: TypeAlias = tuple[int, list[str]]
+"""A line number, and a cell for each column."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive rows: the line of each, and each column's cells, joined by `CELL`."""
+
+    lines: NDArray[np.int64]
+    columns: list[str]
 
 
 class Rows:
@@ -29,8 +48,8 @@ class Rows:
     def __init__(
         self, text: TextFile, expected: Collection[str] = (), *, may_be_cut: bool = False
     ) -> None:
-        self._text, self._messages, self._may_be_cut = text, text.messages, may_be_cut
-        self._last_line, self._ended = 0, True
+        self._messages, self._may_be_cut = text.messages, may_be_cut
+        self._lines = Lines(text.chunks())
         self._last_cells: set[str] = set()
         layout = sniff(text.head, expected)
         if layout is None:
@@ -46,26 +65,55 @@ class Rows:
         if not layout.has_header:
             self._messages.note("there is no header")
 
-    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+    def __iter__(self) -> Iterator[Row]:
+        return (row for row in self._read(in_bulk=False) if not isinstance(row, Block))
+
+    def in_bulk(self) -> Iterator[Row | Block]:
+        """In place of iterating: the same rows, with each long run of plain ones as a block."""
+        return self._read(in_bulk=True)
+
+    def _read(self, *, in_bulk: bool) -> Iterator[Row | Block]:
         # One row is held back, since only the last can be a total.
-        last = None
+        last: Row | Block | None = None
         total_is_a_value = False
         for row in self._whole_rows():
-            if last is not None:
-                total_is_a_value = total_is_a_value or _is_total(last[1])
-                yield last
-            last = row
-        if last is not None and _is_total(last[1]) and not total_is_a_value:
+            items: Iterable[Row | Block] = (row,)
+            for item in chain(items, self._lines.take(self._split)) if in_bulk else items:
+                if last is not None:
+                    total_is_a_value = total_is_a_value or _is_total(last)
+                    yield last
+                last = item
+        if isinstance(last, tuple) and _is_total(last) and not total_is_a_value:
             self._messages.warn(f"skipped the row of totals on line {last[0]}")
         elif last is not None:
             yield last
 
-    def _whole_rows(self) -> Iterator[tuple[int, list[str]]]:
+    def _split(self, chunk: str) -> Block | None:
+        """The chunk's rows, unless one could be more than a plain row of cells."""
+        split = _core.split_columns(chunk, self.layout.delimiter, len(self.names))
+        if split is None:
+            return None
+        offsets, columns = split
+        first, last = fold(columns[0]), fold(columns[-1])
+        if any(word in first for word in ("total", "sum", "gesamt")) and any(
+            map(_TOTAL.fullmatch, map(str.strip, first.split(CELL)))
+        ):
+            return None
+        names = self.layout.names
+        if self.layout.has_header and fold(names[0]) in first and fold(names[-1]) in last:
+            ends = zip(first.split(CELL), last.split(CELL), strict=True)
+            header = (fold(names[0]), fold(names[-1]))
+            if any((one.strip(), other.strip()) == header for one, other in ends):
+                return None
+        if "--" in columns[len(columns) // 2] and re.search(r"(?m)^\W*--\W*$", chunk):
+            return None
+        return Block(offsets + self._lines.number + 1, columns)
+
+    def _whole_rows(self) -> Iterator[Row]:
         layout, width = self.layout, len(self.names)
         start = layout.first_line + layout.has_header
-        lines = self._watched_lines() if self._may_be_cut else self._text.lines()
         try:
-            for line, cells in records(lines, layout.delimiter):
+            for line, cells in records(self._lines, layout.delimiter):
                 if line < start or line == layout.units_line or self._is_furniture(cells):
                     continue
                 if len(cells) == width and self._may_be_cut and self._ends_too_soon(cells[-1]):
@@ -74,19 +122,19 @@ class Rows:
                     yield line, cells
                 elif len(cells) > width >= filled_width(cells):
                     yield line, cells[:width]
-                elif len(cells) < width and not self._ended:
+                elif len(cells) < width and self._may_be_cut and not self._lines.ended:
                     self._warn_of_cut(line)
                 else:
                     raise self._ragged(line, cells)
         except UnclosedQuote as error:
-            if self._ended or error.line < self._last_line:
+            if not self._may_be_cut or self._lines.ended or error.line < self._lines.number:
                 raise self._unclosed(error.line) from None
             self._warn_of_cut(error.line)
 
     def _ends_too_soon(self, last_cell: str) -> bool:
         """A number that has only lost some digits cannot be told from a whole one."""
         above = self._last_cells
-        if self._ended:
+        if self._lines.ended:
             if len(above) < _MOST_REMEMBERED:
                 above.add(last_cell)
             return False
@@ -94,11 +142,6 @@ class Rows:
         return self._messages.is_cut or (
             unusual and any(cell.startswith(last_cell) for cell in above)
         )
-
-    def _watched_lines(self) -> Iterator[str]:
-        for number, line in enumerate(self._text.lines(), 1):
-            self._last_line, self._ended = number, line.endswith("\n")
-            yield line
 
     def _is_furniture(self, cells: list[str]) -> bool:
         """Whether this is the header again, a rule, a comment or a footer."""
@@ -134,5 +177,8 @@ class Rows:
         )
 
 
-def _is_total(cells: list[str]) -> bool:
-    return len(cells[0]) < 16 and _TOTAL.fullmatch(fold(cells[0])) is not None
+def _is_total(row: Row | Block) -> bool:
+    if isinstance(row, Block):
+        return False
+    first = row[1][0]
+    return len(first) < 16 and _TOTAL.fullmatch(fold(first)) is not None

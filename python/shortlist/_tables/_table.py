@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
+
 # Text never holds a NUL once decoded, so it can separate cells. ITEM comes before each item of
 # a cell that was a list.
-_CELL = "\0"
+CELL = "\0"
 ITEM = "\x1f"
 _MOST_LOOSE = 256
 
@@ -27,7 +29,15 @@ class Column:
 
     def extend(self, cells: Sequence[str]) -> None:
         """Adds the next cells of a column that has one in every row."""
-        self._packed.append(_CELL.join(cells))
+        self._packed.append(CELL.join(cells))
+
+    def extend_packed(self, cells: str) -> None:
+        """Likewise, from cells that are joined by `CELL`."""
+        self._packed.append(cells)
+
+    def plain_numbers(self, decimal: str = ".") -> NDArray[np.float64] | None:
+        """The cells that there are, if each is a plain number, or a gap, which gives NaN."""
+        return _core.parse_numbers(self._packed + self._loose, decimal)
 
     def put(self, row: int, cell: str) -> None:
         """Adds a cell to a column that rows may lack."""
@@ -40,7 +50,7 @@ class Column:
     def present(self) -> list[str]:
         """The cells that there are."""
         parts = self._packed + self._loose
-        return _CELL.join(parts).split(_CELL) if parts else []
+        return CELL.join(parts).split(CELL) if parts else []
 
     def rows(self) -> NDArray[np.int64] | None:
         """The row of each cell that was `put`."""
@@ -57,7 +67,9 @@ class Column:
         return cells
 
     def first_cells(self, most: int) -> list[str]:
-        return (self._packed[0].split(_CELL, most) if self._packed else self._loose)[:most]
+        return (CELL.join(self._packed[:2]).split(CELL, most) if self._packed else self._loose)[
+            :most
+        ]
 
 
 @dataclass
@@ -66,7 +78,7 @@ class Table:
     columns: list[Column]
     lines: NDArray[np.int64]
     """The line on which each row starts."""
-    header_line: int
+    header_line: int | None
     delimiter: str | None = None
-    """None for JSON."""
+    """None where cells are not separated text."""
     left_out: list[str] = field(default_factory=list)

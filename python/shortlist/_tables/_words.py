@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 from ._cells import fold, is_missing, tidy
 
-MOST_CATEGORIES = 100
 # Scripts that put no spaces between words, and emoji, make a token of each character. Elsewhere
 # a token is a run of letters and digits, with the vowel signs and accents that \w leaves out.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\u2600-\u27bf\U0001f300-\U0001faff"

@@ -1,14 +1,16 @@
 """Opens a file as bytes or as text, and words what a reader says of it."""
 
-from ._bytes import is_zip, open_bytes, unpacking
+from ._bytes import is_parquet, is_zip, open_bytes, unpacking
 from ._format import text_format
 from ._messages import Messages, counted, listed, option, printable, quote
-from ._text import TextFile, open_text
+from ._text import LONGEST_LINE, TextFile, open_text
 
 __all__ = [
+    "LONGEST_LINE",
     "Messages",
     "TextFile",
     "counted",
+    "is_parquet",
     "is_zip",
     "listed",
     "open_bytes",

@@ -1,4 +1,4 @@
-"""Opens a file as bytes, whatever it is compressed with. Nothing seeks, so a pipe will do."""
+"""Opens a file as bytes, whatever it is compressed with. A pipe will do."""
 
 from __future__ import annotations
 
@@ -20,10 +20,11 @@ _UNREAD = [
         rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ][0 ]",
         "is an archive; unpack it and give the data file",
     ),
-    (rb"PAR1\x15|ARROW1\0", "is Parquet or Arrow; save it as CSV or JSON Lines"),
+    (rb"ARROW1\0|FEA1", "is Arrow or Feather; save it as Parquet or CSV"),
+    (rb"Obj\x01|ORC[\0-\x08\x0e-\x1f]", "is Avro or ORC; save it as Parquet or CSV"),
     (rb"\xd0\xcf\x11\xe0", "is a spreadsheet; save it as CSV"),
-    (rb"\x93NUMPY", "is one NumPy array; save both with numpy.savez(path, X=X, Y=Y)"),
-    (rb"\x80[\x02-\x05]", "is a pickle, which could run code; save it as .npz or CSV"),
+    (rb"\x93NUMPY", "is one NumPy array; save the rows and their labels as CSV"),
+    (rb"\x80[\x02-\x05]", "is a pickle, which could run code; save it as Parquet or CSV"),
     (rb"\x89HDF|MATLAB \d|SQLite format|%PDF-", "is not in a format read here; export it as CSV"),
     (rb"version https://git-lfs", "is a Git LFS pointer; fetch the data with git lfs pull"),
 ]
@@ -83,8 +84,9 @@ def unpacking(packing: str, messages: Messages) -> Iterator[None]:
 def open_bytes(
     path: str, messages: Messages, *, may_be_cut: bool = False
 ) -> Iterator[tuple[bytes, IO[bytes]]]:
-    """The first bytes of the content, and a stream of all of it. An .npz is left packed.
+    """The first bytes of the content, and a stream of all of it.
 
+    An .npz is left packed. Its stream can seek, as can that of Parquet.
     With `may_be_cut`, compressed data that end too soon are a warning, not an error.
     """
     with ExitStack() as stack:
@@ -92,10 +94,10 @@ def open_bytes(
         peeked = _Peeked(file, None, messages)
         for layer in range(_MOST_LAYERS):
             stream: IO[bytes] = io.BufferedReader(peeked, 1 << 16)
-            if is_zip(peeked.head):
-                # A zip file's index is at its end.
+            if is_zip(peeked.head) or is_parquet(peeked.head):
+                # Their index is at their end.
                 stream = file if layer == 0 and file.seekable() else io.BytesIO(stream.read())
-                member = _only_member(stream, messages)
+                member = _only_member(stream, messages) if is_zip(peeked.head) else None
                 if member is None:
                     stream.seek(0)
                     break
@@ -115,6 +117,10 @@ def open_bytes(
 
 def is_zip(head: bytes) -> bool:
     return head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+
+
+def is_parquet(head: bytes) -> bool:
+    return head.startswith(b"PAR1\x15")
 
 
 def _decompressor(head: bytes, stream: IO[bytes]) -> tuple[Any, str] | None:

@@ -17,11 +17,16 @@ class Messages:
     warnings: list[str] = field(default_factory=list)
     is_cut: bool = False
     """Whether the file has been found to end too soon."""
+    caveat: str | None = None
+    """A guess about the whole file, which could be the cause of any error."""
+    unit: str = "line"
+    """What places in the file are counted in."""
 
     def error(self, problem: str, line: int | None = None) -> DataFileError:
         """An error to raise. `problem` ends with the cure."""
-        place = self.file if line is None else f"{self.file}, line {line}"
-        return DataFileError(printable(f"{place}: {problem}"))
+        place = self.file if line is None else f"{self.file}, {self.unit} {line}"
+        caveat = "" if self.caveat is None else f" ({self.caveat})"
+        return DataFileError(printable(f"{place}: {problem}{caveat}"))
 
     def warn(self, problem: str) -> None:
         self.warnings.append(printable(f"{self.file}: {problem}"))

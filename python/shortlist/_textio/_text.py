@@ -1,4 +1,4 @@
-"""Opens a file as text, whatever its compression, encoding and line ends."""
+"""Reads a stream of bytes as text, whatever its encoding and line ends."""
 
 from __future__ import annotations
 
@@ -10,67 +10,113 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import IO
 
-from ._bytes import is_zip, open_bytes
-from ._messages import Messages, option
+from ._bytes import is_parquet, is_zip, open_bytes
+from ._encoding import NAME_IT, encoding_of
+from ._messages import Messages
 
-_CHUNK = 1 << 20
-_FALLBACK = "shortlist.windows-1252"
-# UTF-32's marks come first, because one of them starts with one of UTF-16's.
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
+LONGEST_LINE = 1 << 26
+"""In characters. It also bounds a quoted cell and a JSON record, which may span lines."""
+_BLOCK = 1 << 20
 _CONTROLS = re.compile("[\x01-\x08\x0e-\x19]")
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    """Reads the bytes that are not UTF-8, so that neither encoding needs a pass of its own."""
-    if not isinstance(error, UnicodeDecodeError):
-        raise error
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error(_FALLBACK, _as_windows_1252)
-
-
 class TextFile:
-    """A file's text, to be read once, by `chunks` or by `lines`. Every line end is "\\n".
+    """A file's text, to be read once, by `pieces`, `chunks` or `lines`. Every line end is "\\n".
 
-    `head` is its first million characters or so, in whole lines, for telling the format by.
+    `head` is its first million characters or so, for telling the format by. It ends with a whole
+    line, unless that line is too long.
     """
 
     def __init__(
-        self, head: bytes, stream: IO[bytes], messages: Messages, encoding: str | None = None
+        self,
+        stream: IO[bytes],
+        messages: Messages,
+        encoding: str | None = None,
+        *,
+        may_be_cut: bool = False,
     ) -> None:
-        self.messages = messages
-        self._encoding = encoding or _encoding(head)
-        errors = _FALLBACK if encoding is None and self._encoding == "utf-8" else "strict"
-        self._stream = io.TextIOWrapper(stream, self._encoding, errors)
-        self.head = self._read().lstrip("\ufeff")
+        self.messages, self._encoding, self._may_be_cut = messages, encoding, may_be_cut
+        self._line = 1
+        self._unread = self._decoded(stream)
+        self._read: list[str] = []
+        size = 0
+        for piece in self._unread:
+            self._read.append(piece if size else piece.lstrip("\ufeff"))
+            size += len(piece)
+            if size > LONGEST_LINE or (size - len(piece) >= _BLOCK // 2 and "\n" in piece):
+                break
+        else:
+            size = 0
+        self._overlong = size > LONGEST_LINE and "\n" not in self._read[-1]
+        head = "".join(self._read[:2] if self._overlong else self._read)
+        if size:
+            end = head.find("\n", _BLOCK // 2) + 1 or head.rfind("\n") + 1
+            head = head[: end or None]
+        self.head = _clean(head)
         start = self.head[:4096]
         if len(_CONTROLS.findall(start)) > 2 + len(start) // 50:
-            raise messages.error("it is not text; give ARFF, LIBSVM, CSV, JSON Lines or .npz")
+            raise messages.error("it is not text; export it as CSV")
+
+    def check_head(self) -> None:
+        """Refuses a line of the head that is too long."""
+        if self._overlong:
+            raise self._too_long(1 + sum(piece.count("\n") for piece in self._read[:-1]))
+
+    def pieces(self) -> Iterator[str]:
+        """The text, in pieces that may end anywhere."""
+        return map(_clean, self._raw_pieces())
 
     def chunks(self) -> Iterator[str]:
         """The text, in pieces of whole lines."""
-        return chain([self.head], iter(self._read, ""))
+        held: list[str] = []
+        size = 0
+        for piece in self._raw_pieces():
+            first_end, end = piece.find("\n"), piece.rfind("\n") + 1
+            if size + (first_end if end else len(piece)) > LONGEST_LINE:
+                raise self._too_long(self._line)
+            if end:
+                yield _clean("".join([*held, piece[:end]]))
+                held, size = [], 0
+            held.append(piece[end:])
+            size += len(piece) - end
+        if last := _clean("".join(held)):
+            yield last
 
     def lines(self) -> Iterator[str]:
         """The lines, each with its end."""
         return chain.from_iterable(map(io.StringIO, self.chunks()))
 
-    def _read(self) -> str:
+    def _too_long(self, line: int) -> ValueError:
+        return self.messages.error(
+            f"the line is longer than the limit of {LONGEST_LINE:,} characters; check that this "
+            "is the data file, with a line for each row",
+            line,
+        )
+
+    def _raw_pieces(self) -> Iterator[str]:
+        read, self._read = self._read, []
+        for piece in chain(read, self._unread):
+            yield piece
+            self._line += piece.count("\n")
+
+    def _decoded(self, stream: IO[bytes]) -> Iterator[str]:
+        """ASCII reads alike in every encoding, so the first block with more in it decides."""
+        given = self._encoding
+        newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        decoder = codecs.getincrementaldecoder(given or "ascii")()
         try:
-            chunk = self._stream.read(_CHUNK) + self._stream.readline()
+            for at, block in enumerate(_blocks(stream)):
+                may_be_wide = at == 0 and b"\0" in block
+                if self._encoding is None and (may_be_wide or not block.isascii()):
+                    self._encoding = encoding_of(block, self.messages, may_be_wide=may_be_wide)
+                    decoder = codecs.getincrementaldecoder(self._encoding)()
+                yield newlines.decode(decoder.decode(block))
+            yield newlines.decode(decoder.decode(b"", not self._may_be_cut), final=True)
         except UnicodeError:
+            cure = NAME_IT if given else "save all of it as UTF-8"
             raise self.messages.error(
-                f"it is cut short, or is not {self._encoding}; save it as UTF-8, or name its "
-                f"encoding, as in {option('encoding', 'cp1251')}"
+                f"it is cut short, or is not {self._encoding} throughout; {cure}"
             ) from None
-        # NUL pads fixed-width exports, and Ctrl-Z ends DOS files.
-        return chunk.replace("\0", "").replace("\x1a", "") or (chunk and " ")
 
 
 @contextmanager
@@ -78,17 +124,24 @@ def open_text(
     path: str, messages: Messages, encoding: str | None = None, *, may_be_cut: bool = False
 ) -> Iterator[TextFile]:
     with open_bytes(path, messages, may_be_cut=may_be_cut) as (head, stream):
-        if is_zip(head):
-            raise messages.error("it holds NumPy arrays; give a text file")
-        yield TextFile(head, stream, messages, encoding)
+        if is_zip(head) or is_parquet(head):
+            raise messages.error("it holds arrays; give a text file")
+        yield TextFile(stream, messages, encoding, may_be_cut=may_be_cut)
 
 
-def _encoding(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows in the zero half of each digit, separator and Latin letter.
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) // 10 + 4 * min(even, odd):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8"
+def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    """Blocks that end between characters in any Unicode: after a separator, on a 4-byte bound."""
+    rest = b""
+    while more := stream.read(_BLOCK):
+        block = rest + more
+        ends = range(len(block) // 4 * 4, max(len(block) - 16_384, 16), -4)
+        end = next((end for end in ends if block[end - 1] <= ord(",")), len(block))
+        yield block[:end]
+        rest = block[end:]
+    if rest:
+        yield rest
+
+
+def _clean(text: str) -> str:
+    """NUL pads fixed-width exports, and Ctrl-Z ends DOS files."""
+    return text.replace("\0", "").replace("\x1a", "")

@@ -1,11 +1,11 @@
 """Finds which column of a table of impressions is which."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from .._tables import Header, Named, fold
-from .._textio import listed
+from .._tables import Header, Named, Row, RowStream, fold, is_date, is_packed_slate
+from .._textio import listed, quote
 
 # The likeliest first. Letter case and all but letters and digits are ignored.
 USUAL_NAMES = {
@@ -15,7 +15,15 @@ USUAL_NAMES = {
     "doc_id arm action",
     "position": "position pos rank slot",
     "click": "click clicked clicks is_click is_clicked was_clicked reward",
+    "propensity": "propensity propensity_score pscore action_prob action_probability "
+    "logging_prob logging_probability selection_prob selection_probability prob probability",
 }
+# The layout of Microsoft's MIND, which has no header.
+_MIND = ["impression_id", "user_id", "time", "history", "impressions"]
+_PROPENSITY = re.compile(
+    r"(?:inverse|inv|log|logged|logging|action|item|position|slate|policy|behaviou?r|estimated)*"
+    r"(?:propensit|pscore).*|(?:action|logging|logged|selection)prob(?:ability)?"
+)
 
 
 @dataclass(frozen=True)
@@ -31,36 +39,122 @@ class TableOptions:
 
 @dataclass(frozen=True)
 class Columns:
-    request: int
+    request: int | None
+    """None where each row is a request."""
     label: int
     position: int | None
-    click: int
+    click: int | None
+    """None where the label's column packs whole slates with their clicks."""
+    propensities: list[int]
     others: list[int]
     """The columns that may be features."""
+    candidates: list[int]
+    """Those named like a request, the likeliest first, unless the user chose one."""
+
+    @property
+    def is_packed(self) -> bool:
+        return self.click is None
 
 
-def find_columns(header: Header, options: TableOptions) -> Columns:
+def with_known_names(
+    table: RowStream, first: list[Row], options: TableOptions
+) -> tuple[list[str], TableOptions]:
+    """The columns' names. MIND's are supplied, and its history is a list of words."""
+    is_mind = (
+        not (table.has_header or options.roles["click"])
+        and len(table.names) == len(_MIND)
+        and bool(first)
+    )
+    if not (is_mind and is_date(first[0][1][2]) and any(" " in row[4].strip() for _, row in first)):
+        return table.names, options
+    if "history" not in map(fold, options.categories.names):
+        options = replace(options, text=Named((*options.text.names, "history")))
+    return _MIND, options
+
+
+def find_columns(
+    header: Header, first: list[Row], options: TableOptions, needed: Collection[str]
+) -> Columns:
+    """`first` are the first rows. `needed` are the features of a model that is to go on."""
     roles = {role: header.one(name) for role, name in options.roles.items() if name is not None}
     if len(set(roles.values())) < len(roles):
         raise header.error("one column is given for two roles; give each its own")
     asked = None if options.features is None else header.pick(options.features)
     ignored = set(header.pick(options.ignore, repeats=True))
+    kept = {at for name in needed for at in header.matches(name)}
+    candidates: list[int] = []
     for role, names in USUAL_NAMES.items():
-        taken = {*roles.values(), *(asked or ()), *ignored}
+        taken = {*roles.values(), *(asked or ()), *ignored, *(kept if role == "propensity" else ())}
         free = {_key(name): name for at, name in enumerate(header.names) if at not in taken}
         found = [free[key] for key in map(_key, names.split()) if key in free]
         if role not in roles and found:
             roles[role] = header.one(found[0])
-        elif role not in roles and role != "position":
-            raise header.error(
-                f"no column is named like the {role}; name it with --{role}, choosing from "
-                f"{listed(header.names, 12)}"
-            )
+            if role == "request":
+                candidates = [header.matches(name)[0] for name in found]
+
+    if "click" not in roles:
+        free_columns = [at for at in range(len(header.names)) if at not in ignored]
+        chosen = [roles["label"]] if options.roles["label"] else free_columns
+        packed = [at for at in chosen if _packs_slates([cells[at] for _, cells in first])]
+        if not packed:
+            raise header.error(_lacking([r for r in ("label", "click") if r not in roles], header))
+        if options.roles["position"]:
+            raise header.error("--position does not apply to packed slates; leave it out")
+        roles["label"], candidates = packed[-1], []
+        roles.pop("position", None)
+    elif "label" not in roles:
+        raise header.error(_lacking(["label"], header))
+
+    propensities = [
+        at
+        for at, name in enumerate(header.names)
+        if at == roles.get("propensity")
+        or (_PROPENSITY.fullmatch(_key(name)) and at not in {*kept, *roles.values()})
+    ]
+    if asked is not None and set(asked) & set(propensities):
+        name = header.names[min(set(asked) & set(propensities))]
+        raise header.error(
+            f"{quote(name)} is a propensity, which is not known when a slate is chosen; take it "
+            "out of --features"
+        )
     if asked is not None and set(asked) & set(roles.values()):
         raise header.error("the request, label, position or click is among --features; take it out")
-    candidates = range(len(header.names)) if asked is None else asked
-    others = [at for at in candidates if at not in ignored and at not in roles.values()]
-    return Columns(roles["request"], roles["label"], roles.get("position"), roles["click"], others)
+    taken = {*ignored, *roles.values(), *propensities}
+    others = [
+        at for at in (range(len(header.names)) if asked is None else asked) if at not in taken
+    ]
+    # The ids of packed slates start again in each of MIND's files, and a row is whole without one.
+    request = roles.get("request") if "click" in roles or options.roles["request"] else None
+    return Columns(
+        request,
+        roles["label"],
+        roles.get("position"),
+        roles.get("click"),
+        propensities,
+        others,
+        candidates,
+    )
+
+
+def is_row_id(name: str) -> bool:
+    """Whether this name for a request is as often that of a row."""
+    return _key(name) in ("id", "impressionid")
+
+
+def _packs_slates(cells: Sequence[str]) -> bool:
+    """A slate of one, such as `N2-1`, could be any code."""
+    single = sum(cell.strip().endswith(("-0", "-1")) for cell in cells)
+    return any(map(is_packed_slate, cells)) and 2 * single > len(cells)
+
+
+def _lacking(roles: list[str], header: Header) -> str:
+    if header.names == _MIND:
+        return "its slates have no clicks, as in N2-1 N3-0; give a file that has them"
+    flags = " and ".join(f"--{role}" for role in roles)
+    return (
+        f"no column is named like the {' or the '.join(roles)}; name "
+        f"{'it' if len(roles) == 1 else 'them'} with {flags}, from {listed(header.names, 12)}"
+    )
 
 
 def _key(name: str) -> str:

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any, TypeAlias
 
 from .._hashed import Hashed
@@ -11,79 +12,105 @@ from .._tables import (
     MOST_CATEGORIES,
     Decimal,
     Header,
+    Kind,
+    Refuse,
     categories,
     decimal_mark,
+    holds_structures,
     is_date,
+    is_id_name,
+    kind_of,
     missing_words,
     read_numbers,
-    split_words,
+    vector_length,
 )
 from .._textio import Messages, counted, listed, quote
 from .._types import Features, Row
-from ._readers import Categories, Numbers, Words, refusal
+from ._readers import Categories, Lists, Numbers, Vectors, Words, refusal
 from ._requests import Request
 from ._survey import Sample, Survey
 
-Reader: TypeAlias = Numbers | Categories | Words
+Reader: TypeAlias = Numbers | Vectors | Categories | Words | Lists
 
-_ID = re.compile(r"(?i:(?:.*[_ .-])?id)|.*[a-z]I[dD]")
 _TIME = re.compile(r"(?:.*[_ .-])?(?:ts|epoch|timestamp)(?:[_ .-].*)?", re.IGNORECASE)
 _MAYBE_TIME = re.compile(r".*(?:time|date|day|[_ ]at)(?:[_ .-].*)?", re.IGNORECASE)
 # Seconds or finer units since 1970, 20250301, or a spreadsheet's count of days.
 _MOMENT = re.compile(r"\s*(?:\d{10,}|20\d{6}|[45]\d{4})(?:[.,]\d+)?\s*")
 
 
+@dataclass(frozen=True)
+class Feature:
+    """A column that the learner takes."""
+
+    name: str
+    kind: Kind
+    reader: Reader
+
+    @property
+    def names(self) -> list[str]:
+        """Its keys in a row."""
+        if isinstance(self.reader, Vectors):
+            return [f"{self.name}.{at}" for at in range(self.reader.length)]
+        return [self.name]
+
+
 class Encoding:
-    """`forced` has "categories" or "text" for some columns. Columns `asked` for are all kept."""
+    """`forced` has the user's kind for some columns. Columns `asked` for are all kept.
+
+    `by_row` says that each row is a request. `used` has the feature for each column that is one.
+    """
 
     def __init__(
         self,
         survey: Survey,
         model: Features | None,
-        forced: dict[int, str],
+        forced: dict[int, Kind],
         decimal: Decimal,
         messages: Messages,
         *,
         asked: bool,
+        by_row: bool,
     ) -> None:
         self._survey, self._forced, self._messages = survey, forced, messages
+        self._by_row, self._is_fixed = by_row, isinstance(model, list | dict | int)
         cells = (cell for each in survey.samples for cell in list(each.counts)[:200])
-        self._decimal = replace(decimal, likely=decimal_mark(cells))
+        self._decimal = replace(decimal, likely=decimal.likely or decimal_mark(cells))
         self._left_out: dict[str, list[str]] = {}
-        self._readers: dict[int, Reader] = {}
-        self._names = {at: sample.name for at, sample in enumerate(survey.samples)}
+        self.used: dict[int, Feature] = {}
         if isinstance(model, list | dict):
             self._match(model if isinstance(model, dict) else dict.fromkeys(model, float))
         else:
             self._infer(keep_all=asked or model == len(survey.samples), numbers=type(model) is int)
+        self._names = [name for feature in self.used.values() for name in feature.names]
         self.features = self._features() if model is None else model
-        if isinstance(model, int) and model != len(self._readers):
+        if isinstance(model, int) and model != len(self._names):
             raise messages.error(
                 f"the model has {counted(model, 'feature')}, and the table has "
-                f"{listed(list(self._used())) or 'none'}; list them in order with --features"
+                f"{listed(self._names) or 'none'}; list them in order with --features"
             )
-        if len(set(self._used())) < len(self._readers):
-            name = Counter(self._used()).most_common(1)[0][0]
+        if len(set(self._names)) < len(self._names):
+            name = Counter(self._names).most_common(1)[0][0]
             raise messages.error(f"several columns are named {quote(name)}; rename all but one")
 
     def has_gaps(self) -> bool:
-        numbers = [at for at, reader in self._readers.items() if isinstance(reader, Numbers)]
+        numbers = [at for at, each in self.used.items() if each.kind in (Kind.NUMBER, Kind.VECTOR)]
         return any(self._survey.samples[at].has_gaps for at in numbers)
 
     def rows(self, batch: list[Request]) -> Iterator[Row]:
-        columns = [self._read(at, batch) for at in self._readers]
-        names = list(self._used())
+        columns: list[Any] = []
+        for at, feature in self.used.items():
+            read = self._read(at, batch)
+            columns += zip(*read, strict=True) if feature.kind is Kind.VECTOR else [read]
         for i in range(len(batch)):
             values = [column[i] for column in columns]
-            yield (
-                values if isinstance(self.features, int) else dict(zip(names, values, strict=True))
-            )
+            named = not isinstance(self.features, int)
+            yield dict(zip(self._names, values, strict=True)) if named else values
 
     def report(self) -> None:
         kinds: dict[str, list[str]] = {}
-        for at, reader in self._readers.items():
-            name, varying = self._names[at], self._survey.samples[at].varying
-            kinds.setdefault(type(reader).__name__.lower(), []).append(name)
+        for at, feature in self.used.items():
+            name, reader, varying = feature.name, feature.reader, self._survey.samples[at].varying
+            kinds.setdefault(feature.kind.value, []).append(name)
             if varying:
                 self._messages.warn(
                     f"{quote(name)} differs between the rows of {counted(varying, 'request')}; "
@@ -100,27 +127,45 @@ class Encoding:
         for reason, names in self._left_out.items():
             self._messages.note(f"left out {listed(names)} ({reason})")
 
-    def _used(self) -> Iterator[str]:
-        return (self._names[at] for at in self._readers)
-
     def _read(self, at: int, batch: list[Request]) -> list[Any]:
-        cells = [request.cells[at] for request in batch]
-        refuse = refusal(
-            self._names[at], lambda cell: batch[cells.index(cell)].line, self._messages
-        )
-        return self._readers[at].read(cells, refuse)
+        feature, cells = self.used[at], [request.cells[at] for request in batch]
+        refuse = self._refusal(feature.name, lambda cell: batch[cells.index(cell)].line)
+        return feature.reader.read(cells, refuse)
+
+    def _refusal(self, name: str, line_of: Callable[[str], int]) -> Refuse:
+        return refusal(name, line_of, self._messages, is_optional=not self._is_fixed)
+
+    def _refusal_in(self, sample: Sample) -> Refuse:
+        return self._refusal(sample.name, sample.lines.__getitem__)
 
     def _match(self, schema: dict[str, Any]) -> None:
         samples = self._survey.samples
         header = Header([sample.name for sample in samples], self._messages, None)
-        if absent := [name for name in schema if not header.matches(name)]:
-            raise header.error(f"it lacks the model's features {listed(absent)}; add those columns")
+        absent = []
         for name, kind in schema.items():
-            at = header.one(name)
-            self._names[at] = name
-            self._readers[at] = self._numbers(samples[at]) if kind is float else Categories(kind)
-        if extra := [each.name for at, each in enumerate(samples) if at not in self._readers]:
+            stem = name.rpartition(".")[0]
+            if header.matches(name):
+                at = header.one(name)
+                self.used[at] = (
+                    Feature(name, Kind.NUMBER, self._numbers(samples[at]))
+                    if kind is float
+                    else Feature(name, Kind.CATEGORY, Categories(kind))
+                )
+            elif header.matches(stem) and name in self._vector(header.one(stem), stem, schema):
+                continue
+            else:
+                absent.append(name)
+        if absent:
+            raise header.error(f"it lacks the model's features {listed(absent)}; add those columns")
+        if extra := [each.name for at, each in enumerate(samples) if at not in self.used]:
             self._left_out["not in the model"] = extra
+
+    def _vector(self, at: int, name: str, schema: dict[str, Any]) -> list[str]:
+        """Takes a column for the model's `name.0`, `name.1` and so on, and gives those names."""
+        if at not in self.used:
+            length = next(place for place in count() if f"{name}.{place}" not in schema)
+            self.used[at] = Feature(name, Kind.VECTOR, Vectors(length))
+        return self.used[at].names
 
     def _infer(self, *, keep_all: bool, numbers: bool) -> None:
         for at, sample in enumerate(self._survey.samples):
@@ -129,10 +174,12 @@ class Encoding:
             reason = None if keep_all or at in self._forced else self._unfit(sample, known)
             if reason is not None:
                 self._left_out.setdefault(reason, []).append(sample.name)
-            elif numbers:
-                self._readers[at] = self._numbers(sample)
+                continue
+            if numbers:
+                kind = Kind.VECTOR if holds_structures(known) else Kind.NUMBER
             else:
-                self._readers[at] = self._reader(sample, known, self._forced.get(at))
+                kind = self._forced.get(at) or self._kind(sample, known)
+            self.used[at] = Feature(sample.name, kind, self._reader(kind, sample, known))
 
     def _unfit(self, sample: Sample, known: Counter[str]) -> str | None:
         """Why a column would not help to choose for a new request."""
@@ -143,32 +190,42 @@ class Encoding:
         if _is_time(sample.name, known):
             return "times"
         unique = len(known) == known.total()
-        if unique and sample.name in ("column 1", "Unnamed: 0"):
+        unnamed = sample.name in ("column 1", "Unnamed: 0")
+        if unique and (unnamed or (self._by_row and _counts_rows(known))):
             return "row numbers"
-        coded = _ID.fullmatch(sample.name) or not any(" " in cell.strip() for cell in known)
-        if unique and len(known) >= 20 and coded and not self._is_numeric(sample):
-            return "different in every request"
+        coded = is_id_name(sample.name) or not any(" " in cell.strip() for cell in known)
+        if unique and len(known) >= 20 and coded and not holds_structures(known):
+            return None if self._is_numeric(sample) else "different in every request"
         return None
 
-    def _reader(self, sample: Sample, known: Counter[str], forced: str | None) -> Reader:
-        if forced is None and self._is_numeric(sample):
-            return self._numbers(sample)
+    def _kind(self, sample: Sample, known: Counter[str]) -> Kind:
+        if self._is_numeric(sample):
+            return Kind.NUMBER
+        kind = kind_of(known, self._refusal_in(sample))
+        if kind in (Kind.CATEGORY, Kind.DATE):
+            return Kind.ID if is_id_name(sample.name) else Kind.CATEGORY
+        return kind
+
+    def _reader(self, kind: Kind, sample: Sample, known: Counter[str]) -> Reader:
+        match kind:
+            case Kind.NUMBER:
+                return self._numbers(sample)
+            case Kind.VECTOR:
+                return Vectors(vector_length(known, self._refusal_in(sample)) or 1)
+            case Kind.TEXT:
+                return Words()
+            case Kind.LIST:
+                return Lists()
         names = categories(known)[0]
-        spaced = sum(" " in name or not name.isascii() for name in names) > len(names) / 2
-        wordy = spaced and sum(len(split_words(name)) for name in names) >= 3 * len(names)
-        varied = len(names) > min(30, known.total() / 2)
-        if forced == "text" or (forced is None and wordy and varied):
-            return Words()
         return Categories(names if len(names) <= MOST_CATEGORIES else [], is_open=True)
 
     def _is_numeric(self, sample: Sample) -> bool:
-        if _ID.fullmatch(sample.name):
+        if is_id_name(sample.name):
             return False
-        refuse = refusal(sample.name, sample.lines.__getitem__, self._messages)
         # A few repeats of each cell are enough to tell slips from categories.
         scale = max(1, sample.counts.total() // 100_000)
         cells = [cell for cell, n in sample.counts.items() for _ in range(-(-n // scale))]
-        return read_numbers(cells, self._decimal, refuse) is not None
+        return read_numbers(cells, self._decimal, self._refusal_in(sample)) is not None
 
     def _numbers(self, sample: Sample) -> Numbers:
         mark = decimal_mark(list(sample.counts)[:2000]) or self._decimal.likely
@@ -176,16 +233,22 @@ class Encoding:
 
     def _features(self) -> Features:
         schema: dict[str, Any] = {}
-        for at, reader in self._readers.items():
-            if isinstance(reader, Numbers):
-                schema[self._names[at]] = float
-            elif isinstance(reader, Categories) and reader.categories:
-                schema[self._names[at]] = list(reader.categories)
+        for feature in self.used.values():
+            if feature.kind in (Kind.NUMBER, Kind.VECTOR):
+                schema |= dict.fromkeys(feature.names, float)
+            elif isinstance(feature.reader, Categories) and feature.reader.categories:
+                schema[feature.name] = list(feature.reader.categories)
             else:
                 return Hashed()
         if all(kind is float for kind in schema.values()):
             return list(schema) or 0
         return schema
+
+
+def _counts_rows(cells: Collection[str]) -> bool:
+    """Whether they are 0, 1, 2 and so on, or the same from 1."""
+    first = int(next(iter(cells)).strip() == "1")
+    return len(cells) > 4 and all(cell.strip() == str(at) for at, cell in enumerate(cells, first))
 
 
 def _is_time(name: str, cells: Collection[str]) -> bool:

@@ -29,7 +29,13 @@ _TYPES: dict[str, list[type]] = {
 
 def is_log(head: str) -> bool:
     """Whether a file that starts so is meant for a ledger's log, and not for a table."""
-    return re.search(rf'\A\s*\{{|"format":\s*"{FORMAT}"', head) is not None
+    start = head.lstrip()
+    if start.startswith("{") and LOG_OPENING.startswith(start.rstrip()):
+        return True
+    kinds = "|".join(_MEMBERS)
+    marks = [rf'"type":\s*"(?:{kinds})"', r'"round":', r'"(?:row|ids|keep|checksum)":']
+    has_entries = start.startswith("{") and all(re.search(mark, head) for mark in marks)
+    return has_entries or re.search(rf'"format":\s*"{FORMAT}"', head) is not None
 
 
 def entries(lines: Iterable[tuple[int, str]], messages: Messages) -> Iterator[tuple[int, Entry]]:
@@ -74,8 +80,7 @@ def _checked(entry: Entry, number: int, messages: Messages) -> Entry:
     if not isinstance(kind, str) or kind not in _MEMBERS:
         found = f"the type {quote(kind)}" if isinstance(kind, str) else "no type"
         raise messages.error(
-            f"it has {found}, so it is no line of a ledger's log; give the file that a Ledger "
-            "wrote, or a CSV with a row for each impression",
+            f"it has {found}, so it is no line of a ledger's log; correct it or remove it",
             number,
         )
     for name, right in [("round", "a whole number"), *_MEMBERS[kind].items()]:

@@ -2,18 +2,28 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
-from .._tables import TICKS, Rows, fold, is_date, is_missing_number, number, truth
+from .._tables import (
+    TICKS,
+    Row,
+    fold,
+    is_date,
+    is_missing_number,
+    is_packed_slate,
+    is_structure,
+    number,
+    truth,
+)
 from .._textio import Messages, counted, quote
 from .._types import Id
 from ._columns import Columns
-from ._requests import Request
+from ._requests import Impression, Request
 
 # A column of whole numbers with a gap in it is written as 3.0.
 _WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,18})(?:[.,]0+)?")
-_NO_ID = {"", "NULL", "\\N", "<NA>", "NaN", "#N/A"}
+_NO_ID = {"", "NULL", "null", "\\N", "<NA>", "NaN", "#N/A"}
 
 
 class Impressions:
@@ -23,33 +33,50 @@ class Impressions:
         self._columns, self._messages = columns, messages
         self.labels: dict[str, None] = {}
         self.rows = 0
-        self._first_position = 1
-        self._says_no = self._says_yes = False
+        self._first_position, self._last_position = 1, 0
+        self._says_no = self._says_yes = self._has_misses = False
         self._oddities: Counter[str] = Counter()
 
-    def read(self, rows: Rows) -> Iterator[tuple[str, Request]]:
+    def read(self, rows: Iterable[Row]) -> Iterator[tuple[str, Request]]:
         columns = self._columns
         for line, cells in rows:
-            id, label = cells[columns.request].strip(), cells[columns.label].strip()
-            if id in _NO_ID or label in _NO_ID:
+            id = f"{self.rows}" if columns.request is None else cells[columns.request].strip()
+            if id in _NO_ID or cells[columns.label].strip() in _NO_ID:
                 self._oddities["skipped {} with no request or no label"] += 1
                 continue
             try:
-                position = None if columns.position is None else _position(cells[columns.position])
-                reward = _reward(cells[columns.click])
+                impressions = self._impressions(cells)
             except ValueError as error:
                 raise self._messages.error(str(error), line) from None
-            if position == 0:
-                self._first_position = 0
-            if reward is not None:
-                self._says_no |= reward == 0
-                self._says_yes |= reward > 0
-                if reward > 1:
-                    self._oddities["read a number above 1 as one click in {}"] += 1
-            self.labels[label] = None
+            for position, label, reward in impressions:
+                if position is not None:
+                    self._first_position = min(self._first_position, position)
+                    self._last_position = max(self._last_position, position)
+                if reward is not None:
+                    self._says_no |= reward == 0
+                    self._says_yes |= reward > 0
+                    if reward > 1:
+                        self._oddities["read a number above 1 as one click in {}"] += 1
+                self.labels[label] = None
             self.rows += 1
-            others = [cells[at] for at in columns.others]
-            yield id, Request(line, [(position, label, reward)], others, set())
+            yield id, Request(line, impressions, [cells[at] for at in columns.others], set())
+
+    @property
+    def positions(self) -> int:
+        """How many there are, from the first to the last that a row has."""
+        return max(self._last_position - self._first_position + 1, 1)
+
+    def _impressions(self, cells: list[str]) -> list[Impression]:
+        columns = self._columns
+        label = cells[columns.label].strip()
+        if columns.click is None:
+            return list(map(_unpacked, label.split()))
+        if label not in self.labels and (is_structure(label) or is_packed_slate(label)):
+            raise ValueError(
+                f"the label {quote(label)} is a list or an object; write a row for each label shown"
+            )
+        position = None if columns.position is None else _position(cells[columns.position])
+        return [(position, label, _reward(cells[columns.click]))]
 
     def ids(self, known: Id | None) -> dict[str, Id]:
         """Each label's id, of the same type as a `known` one; else an int if they all can be."""
@@ -76,7 +103,7 @@ class Impressions:
         impressions, rewards = request.impressions, dict[Id, float]()
         if self._columns.position is not None:
             impressions = sorted(impressions, key=lambda each: each[0] or 0)
-        before = None
+        before, gaps = None, list[Id]()
         for order, (position, label, reward) in enumerate(impressions):
             id = ids[label]
             if reward is None and self._says_no:
@@ -89,8 +116,12 @@ class Impressions:
                     self._oddities["kept the file's order for {} whose position is taken"] += 1
                 place = order if position is None else position - self._first_position
                 for gap in range(len(rewards), min(place, looked_at)):
-                    rewards[gap if isinstance(id, str) else str(gap)] = 0.0
+                    gaps.append(gap if isinstance(id, str) else str(gap))
+                    rewards[gaps[-1]] = 0.0
             rewards[id], before = max(rewards.get(id, 0.0), min(reward or 0.0, 1.0)), position
+        self._has_misses = self._has_misses or any(
+            reward < 1 for id, reward in rewards.items() if id not in gaps
+        )
         return list(rewards), list(rewards.values())
 
     def report(self) -> None:
@@ -98,6 +129,20 @@ class Impressions:
             self._messages.warn(problem.format(counted(count, "row")))
         if not self._says_yes:
             self._messages.warn("no row has a click; check --click")
+        elif not self._has_misses:
+            self._messages.warn(
+                "every row is a click, and a log with no misses teaches nothing about what to "
+                "show; export the labels that were shown and not clicked too"
+            )
+
+
+def _unpacked(word: str) -> Impression:
+    label, _, click = word.rpartition("-")
+    if not label or click not in ("0", "1"):
+        raise ValueError(
+            f"{quote(word)} is not a label with its click, as in N2-1 or N3-0; correct it"
+        )
+    return None, label, float(click)
 
 
 def _whole(cell: str) -> int | None:

@@ -13,7 +13,9 @@ from .._tables import (
     is_missing_number,
     is_value,
     number,
+    read_list,
     read_numbers,
+    read_vector,
     split_words,
     tidy,
     truth,
@@ -22,10 +24,14 @@ from .._textio import Messages, quote
 from .._types import Id
 
 
-def refusal(name: str, line_of: Callable[[str], int], messages: Messages) -> Refuse:
+def refusal(
+    name: str, line_of: Callable[[str], int], messages: Messages, *, is_optional: bool = True
+) -> Refuse:
+    """Unless the column `is_optional`, a model needs it as it is."""
+    cure = f", or give --ignore or --categories {quote(name)}" if is_optional else ""
+
     def refuse(cell: str, problem: str) -> ValueError:
-        cure = f"or give --ignore or --categories {quote(name)}"
-        return messages.error(f"{quote(cell)} in {quote(name)} {problem}, {cure}", line_of(cell))
+        return messages.error(f"{quote(cell)} in {quote(name)} {problem}{cure}", line_of(cell))
 
     return refuse
 
@@ -73,6 +79,21 @@ class Categories:
 class Words:
     def read(self, cells: list[str], refuse: Refuse) -> list[Any]:
         return [None if is_missing(cell) else split_words(cell) for cell in cells]
+
+
+class Lists:
+    def read(self, cells: list[str], refuse: Refuse) -> list[Any]:
+        return [read_list(cell, refuse) for cell in cells]
+
+
+class Vectors:
+    """Each value is a list of numbers, one for each of the column's features."""
+
+    def __init__(self, length: int) -> None:
+        self.length = length
+
+    def read(self, cells: list[str], refuse: Refuse) -> list[Any]:
+        return [read_vector(cell, self.length, refuse) for cell in cells]
 
 
 def _loosely(spelling: str) -> str:

@@ -1,5 +1,6 @@
 """One pass over the requests, to learn what their columns hold."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from ._requests import Request
 
 _SAMPLED_CELLS = 200_000
 _CELLS_AT_ONCE = 50_000
+_GAP_IN_VECTOR = re.compile(r"\(0?\)$|[\[{]\s*+[\]}]|[\[({,\s.<](?:nan|NaN|None|null|NULL|NA)")
 
 
 @dataclass
@@ -43,11 +45,16 @@ class Survey:
                     sample.counts.update(cells)
                     sample.lines.update(zip(cells[::-1], lines[::-1], strict=True))
                 wordy = (cell for cell in set(cells) if not cell[-1:].isdigit())
-                sample.has_gaps = sample.has_gaps or any(map(is_missing_number, wordy))
+                sample.has_gaps = sample.has_gaps or any(map(_has_gap, wordy))
 
     def describes_labels(self, sample: Sample) -> bool:
         """Whether a column differs within requests too often for that to be a slip."""
         return 10 * sample.varying > self.sizes.total() - self.sizes[1] and sample.varying > 0
+
+
+def _has_gap(cell: str) -> bool:
+    """Whether a number is missing, or one in a vector."""
+    return is_missing_number(cell) or _GAP_IN_VECTOR.search(cell) is not None
 
 
 def batches(requests: Iterable[Request], width: int) -> Iterator[list[Request]]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._tables import Header, tidy
+from .._tables import Header, Kind, tidy
 from .._textio import Messages, TextFile, listed
 from ._arff_attributes import Attribute, Columns, codes
 from ._arff_labels import label_columns, labels_from_flags, labels_from_tags
@@ -16,6 +16,7 @@ from ._dataset import Dataset
 from ._features import Block, Features, fill_means, numeric, one_hot, outgrows
 from ._options import Options
 from ._parsers import parsing
+from ._refusal import refusal
 from ._sparse import SparseMatrix, entry_rows
 from ._words import encode_words
 
@@ -38,7 +39,7 @@ def read_arff(text: TextFile, options: Options) -> Dataset:
     if options.tags is not None:
         picked = [header.one(options.tags)]
         labels = labels_from_tags(
-            attributes[picked[0]], Columns(matrix, picked).dense(picked[0]), messages
+            attributes[picked[0]], Columns(matrix, picked).dense(picked[0]), lines, messages
         )
     else:
         picked = label_columns(
@@ -51,18 +52,19 @@ def read_arff(text: TextFile, options: Options) -> Dataset:
 
     taken = ignored | set(picked)
     kept = {at: each for at, each in enumerate(attributes) if at not in taken}
-    features, dates = _features(kept, matrix, file["sparse"], messages)
-    return Dataset(
-        X=features.matrix(len(Y) * len(attributes), sparse=file["sparse"]),
-        Y=Y,
-        label_names=labels.names,
-        feature_names=features.names(),
-        notes=(features.describe([f"dates ({listed(dates)})"] if dates else []),),
+    features, dates = _features(kept, matrix, lines[labels.known], file["sparse"], messages)
+    left_out = [f"dates ({listed(dates)})"] if dates else []
+    return features.dataset(
+        Y, labels.names, len(Y) * len(attributes), left_out, sparse=file["sparse"]
     )
 
 
 def _features(
-    attributes: dict[int, Attribute], matrix: SparseMatrix, sparse: bool, messages: Messages
+    attributes: dict[int, Attribute],
+    matrix: SparseMatrix,
+    lines: NDArray[np.int64],
+    sparse: bool,
+    messages: Messages,
 ) -> tuple[Features, list[str]]:
     """The features, and the names of the dates that were left out."""
     features = Features(len(matrix), messages)
@@ -76,13 +78,13 @@ def _features(
     dates = []
     for at, attribute in attributes.items():
         if attribute.is_plain:
-            positions[at] = features.reserve(attribute.name, "numeric", [attribute.name])
+            positions[at] = features.reserve(attribute.name, Kind.NUMBER, [attribute.name])
         elif thin and attribute.kind == "nominal":
             rows, cells = columns.stored(at)
             later = list(map(tidy, attribute.values[1:]))
             encoded = one_hot(attribute.name, later, codes(cells - 1), len(matrix) - len(rows))
             features.add(attribute.name, replace(encoded, rows=rows[encoded.rows]))
-        elif (block := _encode(attribute, columns.dense(at))) is not None:
+        elif (block := _encode(attribute, columns.dense(at), lines, messages)) is not None:
             features.add(attribute.name, block)
         else:
             dates.append(attribute.name)
@@ -95,13 +97,16 @@ def _features(
     return features, dates
 
 
-def _encode(attribute: Attribute, cells: NDArray[np.float64]) -> Block | None:
+def _encode(
+    attribute: Attribute, cells: NDArray[np.float64], lines: NDArray[np.int64], messages: Messages
+) -> Block | None:
     if attribute.flags is not None:
         return numeric(
             attribute.name, np.array([*attribute.flags, np.nan])[codes(cells)], len(cells)
         )
     if attribute.kind == "nominal":
         return one_hot(attribute.name, list(map(tidy, attribute.values)), codes(cells))
-    return (
-        encode_words(attribute.name, attribute.words(cells)) if attribute.kind == "text" else None
-    )
+    if attribute.kind != "text":
+        return None
+    words = attribute.words(cells)
+    return encode_words(attribute.name, words, refusal(attribute.name, words, lines, messages))

@@ -14,11 +14,17 @@ from ._arff_attributes import Attribute, Columns, codes
 from ._labels import Labels
 from ._names import joined
 from ._options import LabelFile, Options
+from ._refusal import refusal
 from ._sparse import SparseMatrix
 from ._tags import read_tags
 from ._xml import find_beside, label_names
 
 _MEKA = re.compile(r"(?<![^\s:'\"])-C\s*(-?\d{1,18})\b", re.IGNORECASE)
+_NAME = re.compile(r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^%])*+""")
+# Weka adds each filter, with options of its own, to the relation's name. These move attributes.
+_MOVED = re.compile(
+    r"\.attribute\.(?:Remove|Reorder|Add|AttributeSelection|StringToWord|NominalToB)"
+)
 
 
 def label_columns(
@@ -30,7 +36,7 @@ def label_columns(
     options: Options,
     messages: Messages,
 ) -> list[int]:
-    """The labels that the user names, or else MEKA's `-C`, or else Mulan's XML."""
+    """The labels that the user names, or else Mulan's XML, or else MEKA's `-C`."""
     numbers = np.zeros(len(attributes), bool)
     numbers[matrix.indices[(matrix.data != 1) & ~np.isnan(matrix.data)]] = True
 
@@ -39,7 +45,7 @@ def label_columns(
         return not numbers[at] if each.kind == "numeric" else each.flags is not None
 
     def example() -> str:
-        return option("labels", header.guess(is_binary) or "last:6")
+        return option("labels", header.guess(is_binary) or "a,b,c")
 
     def from_xml(path: str) -> list[int]:
         names = label_names(path)
@@ -52,23 +58,40 @@ def label_columns(
         return sorted(header.labels(Named(tuple(names)), ignored, is_binary))
 
     def stated() -> list[int] | None:
-        if (meka := _MEKA.search(relation)) and (count := int(meka[1])):
-            picked = header.labels(
-                Count(abs(count), "first" if count > 0 else "last"), set(), is_binary
+        count, may_be_stale = _meka_count(relation)
+        path = find_beside(
+            messages.file,
+            lambda name: bool(header.matches(name)),
+            must_fit=count != 0,
+            any_name=count == 0 or may_be_stale,
+        )
+        if path is not None:
+            picked = from_xml(path)
+            every = range(len(attributes))
+            if count and picked != list(every[:count] if count > 0 else every[count:]):
+                messages.note(f"not from -C {count}, which differs")
+            return picked
+        if not count:
+            return None
+        end = Count(abs(count), "first" if count > 0 else "last")
+        picked = header.labels(end, set(), is_binary)
+        messages.note(f"labels from -C {count}")
+        if may_be_stale and asked is None:
+            messages.warn(
+                f"a filter changed the attributes after -C {count} was written; check that the "
+                f"labels are {listed([attributes[at].name for at in picked])}"
             )
-            messages.note(f"labels from -C {count}")
-            return header.labels(Named(positions=tuple(picked)), ignored, is_binary)
-        path = find_beside(messages.file, lambda name: bool(header.matches(name)))
-        return None if path is None else from_xml(path)
+        return header.labels(Named(positions=tuple(picked)), ignored, is_binary)
 
     asked = options.labels
     if isinstance(asked, LabelFile):
         return from_xml(asked.path)
     if asked is None or (isinstance(asked, Count) and asked.end is None):
+        said = len(messages.notes)
         picked = stated()
         if picked is not None and (asked is None or len(picked) == asked.count):
             return picked
-        del messages.notes[1:]
+        del messages.notes[said:]
     if asked is None:
         raise header.error(
             "nothing says which attributes are labels; put Mulan's XML file beside this one, add "
@@ -77,15 +100,25 @@ def label_columns(
     return header.labels(asked, ignored, is_binary)
 
 
+def _meka_count(relation: str) -> tuple[int, bool]:
+    """MEKA's count of labels, or 0, and whether the attributes have been changed since."""
+    name = match[0] if (match := _NAME.match(relation)) else ""
+    own, _, filters = name.split(":", 1)[-1].partition("weka.")
+    meka = _MEKA.search(own)
+    return (int(meka[1]), _MOVED.search(filters) is not None) if meka else (0, False)
+
+
 def labels_from_tags(
-    attribute: Attribute, cells: NDArray[np.float64], messages: Messages
+    attribute: Attribute, cells: NDArray[np.float64], lines: NDArray[np.int64], messages: Messages
 ) -> Labels:
     if attribute.kind not in ("nominal", "text"):
         problem = (
             f"{quote(attribute.name)} is {attribute.kind}; tags need a string or nominal attribute"
         )
         raise messages.error(problem, attribute.line)
-    return read_tags(attribute.words(cells), messages)
+    words = attribute.words(cells)
+    refuse = refusal(attribute.name, words, lines, messages, is_feature=False)
+    return read_tags(attribute.name, words, refuse, messages)
 
 
 def labels_from_flags(
@@ -118,10 +151,11 @@ def labels_from_flags(
                 if attribute.kind == "nominal"
                 else attribute.kind
             )
+            tags = f", or make a label of each of its values with {option('tags', attribute.name)}"
             raise messages.error(
                 f"target {quote(attribute.name)} takes {held}, so this is many-valued, not "
-                "multilabel data; choose labels that are 0 or 1, or make a label of each of its "
-                f"values with {option('tags', attribute.name)}",
+                "multilabel data; choose labels that are 0 or 1"
+                + ("" if attribute.kind == "date" else tags),
                 attribute.line,
             )
     return Labels.by_column(joined([[attributes[at].name for at in picked]]), relevant, known)

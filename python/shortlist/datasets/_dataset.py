@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from .._tables import Kind
 from .._textio import counted
 from ._sparse import SparseMatrix
 
@@ -37,6 +38,8 @@ class Dataset:
     feature_names: Sequence[str]
     probabilities: NDArray[np.float64] | None = None
     notes: tuple[str, ...] = ()
+    _kinds: tuple[tuple[str, Kind], ...] = ()
+    """The name and kind of each of the file's columns that X holds, in order, if it has columns."""
 
     def __repr__(self) -> str:
         rows, features = self.X.shape

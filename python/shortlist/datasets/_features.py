@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._tables import Kind
 from .._textio import Messages, counted, listed, printable
+from ._dataset import Dataset
 from ._limits import MAX_FEATURES
 from ._names import Run, joined
 from ._sparse import SparseMatrix, from_entries
@@ -17,6 +19,9 @@ from ._sparse import SparseMatrix, from_entries
 # The mean of a one-hot column is a value in each of its features, which a wide one cannot afford.
 _WIDEST_FILLED = 1000
 _SMALL = 1 << 22
+_ROWS_AT_ONCE = 2048
+_ENCODINGS = {Kind.NUMBER: "numeric", Kind.VECTOR: "vector", Kind.CATEGORY: "one-hot"}
+_HASHED = "hashed text"
 
 
 def outgrows(values: int, stored: int) -> bool:
@@ -28,7 +33,7 @@ def outgrows(values: int, stored: int) -> bool:
 class Block:
     """The features that one column becomes, as entries at `rows` and `columns`."""
 
-    kind: str
+    kind: Kind
     names: Run
     rows: NDArray[Any] | None
     """None for one entry in each row."""
@@ -43,7 +48,16 @@ def numeric(name: str, values: NDArray[np.float64], rows: int) -> Block:
     filled = int(missing.sum())
     if filled:
         values[missing] = values[~missing].sum() / max(rows - filled, 1)
-    return Block("numeric", [name], None, 0, values, filled)
+    return Block(Kind.NUMBER, [name], None, 0, values, filled)
+
+
+def vectors(name: str, values: NDArray[np.float64]) -> Block:
+    """A feature for each of the columns of `values`, which has NaN where missing."""
+    count, width = values.shape
+    rows, columns = np.divmod(np.arange(values.size), width)
+    filled = sum(fill_means(columns, values.reshape(-1), (count, width)).values())
+    names = [f"{name}.{at}" for at in range(width)]
+    return Block(Kind.VECTOR, names, rows, columns, values.reshape(-1), filled)
 
 
 def one_hot(
@@ -59,7 +73,7 @@ def one_hot(
         columns = np.concatenate([columns, np.tile(np.arange(width), len(gaps))])
         values = np.concatenate([values, np.tile(shares, len(gaps))])
     names = [f"{name}={category}" for category in categories]
-    return Block("one-hot", names, rows, columns, values, len(gaps))
+    return Block(Kind.CATEGORY, names, rows, columns, values, len(gaps))
 
 
 def fill_means(
@@ -94,7 +108,7 @@ class Features:
         self._entries: list[
             tuple[NDArray[Any] | None, NDArray[Any] | int, NDArray[np.float64]]
         ] = []
-        self._kinds: dict[str, list[str]] = {}
+        self._kinds: list[tuple[str, Kind]] = []
         self.filled: list[tuple[str, int]] = []
         self.width = 0
 
@@ -104,9 +118,9 @@ class Features:
         )
         self.filled.append((name, block.filled))
 
-    def reserve(self, name: str, kind: str, names: Run) -> int:
+    def reserve(self, name: str, kind: Kind, names: Run) -> int:
         """Makes room for a column's features, and gives the position of the first."""
-        self._kinds.setdefault(kind, []).append(name)
+        self._kinds.append((name, kind))
         self._runs.append(names)
         self.width += len(names)
         if self.width > MAX_FEATURES:
@@ -120,29 +134,57 @@ class Features:
     ) -> None:
         self._entries.append((rows, columns, values))
 
-    def names(self) -> Sequence[str]:
-        return joined(self._runs)
-
-    def describe(self, left_out: Sequence[str]) -> str:
-        parts = [
-            f"{len(names):,} {kind}" + ("" if kind == "numeric" else f" ({listed(names, 3)})")
-            for kind, names in self._kinds.items()
-        ]
-        rest = f"; left out {' and '.join(left_out)}" if left_out else ""
-        return printable(f"feature columns: {', '.join(parts) or 'none'}{rest}")
-
-    def matrix(self, cells: int, *, sparse: bool = False) -> NDArray[np.float64] | SparseMatrix:
-        """X. It is sparse if asked, with hashed text, or if it far outgrows the file's `cells`."""
+    def dataset(
+        self,
+        Y: NDArray[np.uint8] | SparseMatrix,
+        label_names: Sequence[str],
+        cells: int,
+        left_out: Sequence[str] = (),
+        *,
+        sparse: bool = False,
+    ) -> Dataset:
+        """X is sparse if asked, with hashed text, or if it far outgrows the file's `cells`."""
         warn_of_filled(self.filled, self._messages)
-        shape = (self._rows, self.width)
-        sparse = sparse or "hashed text" in self._kinds or outgrows(self._rows * self.width, cells)
+        encodings: dict[str, list[str]] = {}
+        for name, kind in self._kinds:
+            encodings.setdefault(_ENCODINGS.get(kind, _HASHED), []).append(name)
+        sparse = sparse or _HASHED in encodings or outgrows(self._rows * self.width, cells)
+        return Dataset(
+            X=self._sparse() if sparse and self._entries else self._dense(),
+            Y=Y,
+            label_names=label_names,
+            feature_names=joined(self._runs),
+            notes=(_describe(encodings, left_out),),
+            _kinds=tuple(self._kinds),
+        )
+
+    def _sparse(self) -> SparseMatrix:
         every = np.arange(self._rows)
-        entries = [(every if at is None else at, to, what) for at, to, what in self._entries]
-        if entries and sparse:
-            spread = [np.broadcast_arrays(*entry) for entry in entries]
-            rows, columns, values = map(np.concatenate, zip(*spread, strict=True))
-            return from_entries(rows, columns, values, shape)
-        dense = np.zeros(shape)
-        for at, to, what in entries:
-            dense[at, to] = what
+        spread = [
+            np.broadcast_arrays(every if at is None else at, to, what)
+            for at, to, what in self._entries
+        ]
+        rows, columns, values = map(np.concatenate, zip(*spread, strict=True))
+        return from_entries(rows, columns, values, (self._rows, self.width))
+
+    def _dense(self) -> NDArray[np.float64]:
+        dense = np.zeros((self._rows, self.width))
+        whole = [(to, what) for at, to, what in self._entries if at is None]
+        # Whole columns are written a stretch of rows at a time, which stays in the cache.
+        for start in range(0, self._rows, _ROWS_AT_ONCE):
+            span = slice(start, start + _ROWS_AT_ONCE)
+            for to, what in whole:
+                dense[span, to] = what[span]
+        for at, to, what in self._entries:
+            if at is not None:
+                dense[at, to] = what
         return dense
+
+
+def _describe(encodings: dict[str, list[str]], left_out: Sequence[str]) -> str:
+    parts = [
+        f"{len(names):,} {encoding}" + ("" if encoding == "numeric" else f" ({listed(names, 3)})")
+        for encoding, names in encodings.items()
+    ]
+    rest = f"; left out {' and '.join(left_out)}" if left_out else ""
+    return printable(f"feature columns: {', '.join(parts) or 'none'}{rest}")

@@ -2,12 +2,29 @@
 
 from __future__ import annotations
 
-import numpy as np
+import re
 
-from .._tables import ITEM, TICKS, Column, Table, fold, is_missing_number, number, truth
+import numpy as np
+from numpy.typing import NDArray
+
+from .._tables import (
+    ITEM,
+    TICKS,
+    Column,
+    Table,
+    fold,
+    holds_structures,
+    is_missing_number,
+    number,
+    truth,
+    vector_length,
+)
 from .._textio import Messages, option, quote
 from ._labels import Labels
 from ._names import joined
+from ._refusal import refusal
+from ._tags import read_tags
+from ._words import read_vectors
 
 _NO, _YES, _BLANK, _MINUS, _UNKNOWN, _OTHER = range(6)
 
@@ -24,20 +41,19 @@ def is_binary(column: Column) -> bool:
 def read_flags(table: Table, columns: list[Column], messages: Messages) -> Labels:
     """Where no cell at all says 0, a blank or −1 does. Otherwise a blank is unknown."""
     count = len(table.lines)
+    columns = [part for column in columns for part in _parts(column, table, messages)]
     met: set[int] = set()
     every = np.arange(count)
     answers, unknown = np.zeros(count, np.int64), np.zeros(count, bool)
     relevant = []
     minus = None
     for column in columns:
-        cells, rows = column.present(), column.rows()
-        rows = every if rows is None else rows
-        meanings = {cell: _meaning(cell) for cell in set(cells)}
-        met.update(meanings.values())
-        codes = np.fromiter(map(meanings.__getitem__, cells), np.uint8, len(cells))
+        rows = every if (put := column.rows()) is None else put
+        codes = _codes(column)
+        met.update(np.flatnonzero(np.bincount(codes)).tolist())
         if _OTHER in met:
             at = int(np.argmax(codes == _OTHER))
-            problem = _not_a_flag(column, cells[at], meanings)
+            problem = _not_a_flag(column, column.present()[at])
             raise messages.error(problem, int(table.lines[rows[at]]))
         if minus is None and _MINUS in met:
             minus = column.name, int(table.lines[rows[np.argmax(codes == _MINUS)]])
@@ -57,6 +73,42 @@ def read_flags(table: Table, columns: list[Column], messages: Messages) -> Label
     return Labels.by_column(joined([[column.name for column in columns]]), relevant, ~unknown)
 
 
+def _parts(column: Column, table: Table, messages: Messages) -> list[Column]:
+    """The column or, if its cells are vectors, a column for each place in them."""
+    if column.plain_numbers() is not None:
+        return [column]
+    cells = column.cells(len(table.lines))
+    distinct = dict.fromkeys(cells)
+    refuse = refusal(column.name, cells, table.lines, messages, is_feature=False)
+    if not holds_structures(distinct):
+        return [column]
+    try:
+        length = vector_length(distinct, refuse)
+        if length is None:
+            return [column]
+        values = read_vectors(cells, length, refuse)
+    except ValueError:
+        # Lists of label numbers differ in length, and are for `tags`.
+        if any(re.search("[2-9]", cell) for cell in distinct):
+            return [column]
+        raise
+    if not (np.isin(values, (-1, 0, 1)) | np.isnan(values)).all():
+        return [column]
+    parts = [Column(f"{column.name}.{at}") for at in range(length)]
+    for part, flags in zip(parts, values.T, strict=True):
+        part.extend(list(map(str, flags.tolist())))
+    return parts
+
+
+def _codes(column: Column) -> NDArray[np.uint8]:
+    values = column.plain_numbers()
+    if values is not None and ((values == 0) | (values == 1)).all():
+        return np.where(values == 1, _YES, _NO).astype(np.uint8)
+    cells = column.present()
+    meanings = {cell: _meaning(cell) for cell in set(cells)}
+    return np.fromiter(map(meanings.__getitem__, cells), np.uint8, len(cells))
+
+
 def _meaning(cell: str) -> int:
     if (flag := truth(cell)) is not None:
         return _YES if flag else _NO
@@ -67,11 +119,25 @@ def _meaning(cell: str) -> int:
     return _MINUS if number(cell) == -1 else _OTHER
 
 
-def _not_a_flag(column: Column, cell: str, meanings: dict[str, int]) -> str:
+def _not_a_flag(column: Column, cell: str) -> str:
     problem = f"label {quote(column.name)} is {quote(cell.replace(ITEM, ' ').strip())}, not 0 or 1"
-    if sum(meaning == _OTHER for meaning in meanings.values()) == 1:
+    others = [each for each in set(column.present()) if _meaning(each) == _OTHER]
+    if len(others) == 1 and not holds_structures(others):
         return f"{problem}; correct it, or write ? for unknown"
+    if not can_be_tags(column):
+        return f"{problem}; check which columns are the labels"
     return (
         f"{problem}; check which columns are the labels or, if this one names them, use "
         f"{option('tags', column.name)}"
     )
+
+
+def can_be_tags(column: Column) -> bool:
+    """Whether to advise reading it as tags: they would be read, and are not measurements."""
+    if (values := column.plain_numbers()) is not None:
+        return not (values % 1 > 0).any()
+    try:
+        read_tags(column.name, column.present(), lambda *_: ValueError(), Messages(""))
+    except ValueError:
+        return False
+    return True

@@ -7,14 +7,16 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 
-from .._tables import read_csv, read_json
-from .._textio import Messages, TextFile, is_zip, open_bytes, text_format
+from .._tables import Parquet, read_csv, read_json
+from .._textio import Messages, TextFile, is_parquet, is_zip, open_bytes, text_format
 from ._arff import read_arff
 from ._dataset import Dataset
+from ._fasttext import read_fasttext
 from ._libsvm import read_libsvm
 from ._npz import read_npz
 from ._options import Options, check
 from ._tabular import from_table
+from ._vowpal_wabbit import read_vowpal_wabbit
 
 
 def load(
@@ -26,10 +28,11 @@ def load(
     decimal: str | None = None,
     encoding: str | None = None,
 ) -> Dataset:
-    """Reads fully labelled rows from ARFF, LIBSVM, CSV, TSV, JSON Lines or .npz.
+    """Reads fully labelled rows from a file.
 
-    The content tells the format, the compression and the encoding. A missing feature takes its
-    column's mean and a row with unknown labels is skipped, each with a count in a warning.
+    It may be CSV, TSV, Parquet, JSON Lines, ARFF, LIBSVM, .npz, or the text of fastText or Vowpal
+    Wabbit. The content tells the format, the compression and the encoding. A missing feature takes
+    its column's mean and a row with unknown labels is skipped, each with a count in a warning.
 
     Args:
         path: the file.
@@ -44,6 +47,7 @@ def load(
     Raises:
         DataFileError: the file is broken or ambiguous. The message has the line and the cure.
         OSError: the file cannot be opened.
+        ImportError: the file is Parquet, and pyarrow is not installed.
 
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -67,19 +71,24 @@ def _read(options: Options, messages: Messages) -> Dataset:
     with open_bytes(messages.file, messages) as (head, stream):
         if is_zip(head):
             return read_npz(stream, options, messages)
-        text = TextFile(head, stream, messages, options.encoding)
-        match text_format(text):
-            case "arff":
+        ignored = options.ignore.names
+        if is_parquet(head):
+            options.refuse_any(["encoding"], "Parquet", messages)
+            table = Parquet(stream, messages, ignored, options.tags).table()
+            return from_table(table, options, messages)
+        text = TextFile(stream, messages, options.encoding)
+        has_columns = options.labels is not None or options.tags is not None
+        match text_format(text, has_columns=has_columns):
+            case "ARFF":
                 return read_arff(text, options)
-            case "libsvm":
+            case "LIBSVM":
                 return read_libsvm(text, options)
-            case "json":
-                return from_table(
-                    read_json(text, options.tags, options.ignore.names), options, messages
-                )
+            case "fastText":
+                return read_fasttext(text, options)
+            case "Vowpal Wabbit":
+                return read_vowpal_wabbit(text, options)
+            case "JSON":
+                table = read_json(text, options.tags, ignored)
             case "table":
-                return from_table(
-                    read_csv(text, options.expected_names(), options.ignore.names),
-                    options,
-                    messages,
-                )
+                table = read_csv(text, options.expected_names(), ignored)
+        return from_table(table, options, messages)

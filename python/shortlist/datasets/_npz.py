@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import IO, Any
 
@@ -75,11 +74,9 @@ def _clean(
 
 class _Arrays:
     def __init__(self, stream: IO[bytes], messages: Messages) -> None:
-        import zipfile
-
-        self._archive, self._messages = zipfile.ZipFile(stream), messages
-        members = [name for name in self._archive.namelist() if name.endswith(".npy")]
-        self._members = {name.removesuffix(".npy").lower(): name for name in members}
+        with unpacking("NumPy", messages):
+            self._archive, self._messages = np.load(stream, allow_pickle=False), messages
+        self._members = {name.lower(): name for name in self._archive.files}
 
     def matrix(self, name: str, widest: int) -> NDArray[Any] | SparseMatrix:
         if name.lower() in self._members:
@@ -90,7 +87,7 @@ class _Arrays:
             return dense
         if not all(f"{name}_{part}".lower() in self._members for part in _PARTS):
             raise self._messages.error(
-                f"it holds {listed(list(self._members.values()), 6)} but no {name}; save X and Y, "
+                f"it holds {listed(self._archive.zip.namelist(), 6)} but no {name}; save X and Y, "
                 f"or in place of {name} its parts {', '.join(f'{name}_{part}' for part in _PARTS)}"
             )
         data = self._read(f"{name}_data", "biuf", 1).astype(np.float64)
@@ -138,26 +135,25 @@ class _Arrays:
             )
 
     def _read(self, name: str, kinds: str, dimensions: int) -> NDArray[Any]:
-        """An array, whose header is checked before it can size an allocation."""
-        member = self._archive.getinfo(self._members[name.lower()])
-        npy = np.lib.format
-        with unpacking("NumPy", self._messages), self._archive.open(member) as stream:
-            old = npy.read_magic(stream) == (1, 0)
-            shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(
-                stream
-            )
-            if dtype.hasobject:
+        with unpacking("NumPy", self._messages):
+            try:
+                array = np.asarray(self._archive[self._members[name.lower()]])
+            except MemoryError:
+                raise self._messages.error(
+                    f"{name} is smaller than its header says, or too large for memory; save it "
+                    "again, with fewer rows if need be"
+                ) from None
+            except ValueError as error:
+                if "allow_pickle" not in str(error):
+                    raise
                 raise self._messages.error(
                     f"{name} is pickled, and reading it could run code; save numbers as an "
                     "array, names with .astype(str), and a sparse matrix as its parts"
-                )
-            if dtype.kind not in kinds or len(shape) != dimensions:
-                wanted = "names" if "U" in kinds else "numbers" if "f" in kinds else "integers"
-                raise self._messages.error(
-                    f"{name} is a {len(shape)}-D array of {dtype}; save a {dimensions}-D array "
-                    f"of {wanted}"
-                )
-            if math.prod(shape) * dtype.itemsize > member.file_size:
-                raise EOFError(f"{name} is smaller than its header says")
-            stream.seek(0)
-            return npy.read_array(stream, allow_pickle=False)
+                ) from None
+        if array.dtype.kind not in kinds or array.ndim != dimensions:
+            wanted = "names" if "U" in kinds else "numbers" if "f" in kinds else "integers"
+            raise self._messages.error(
+                f"{name} is a {array.ndim}-D array of {array.dtype}; save a {dimensions}-D array "
+                f"of {wanted}"
+            )
+        return array

@@ -7,18 +7,30 @@ from itertools import chain, compress
 import numpy as np
 from numpy.typing import NDArray
 
-from .._tables import Column, Decimal, Header, Named, Table, decimal_mark, fold, read_numbers
-from .._textio import Messages, listed, option, quote
+from .._tables import (
+    Decimal,
+    Header,
+    Named,
+    Table,
+    decimal_mark,
+    fold,
+    is_packed_slate,
+    plain_numbers,
+    read_numbers,
+)
+from .._textio import Messages, listed, option
 from ._dataset import Dataset
 from ._features import Block, Features, numeric
-from ._flags import is_binary, read_flags
+from ._flags import can_be_tags, is_binary, read_flags
 from ._labels import Labels
 from ._options import LabelFile, Options
+from ._refusal import refusal
 from ._tags import read_tags
 from ._words import encode_words
 from ._xml import label_names
 
 _TAG_COLUMNS = {"tags", "tag", "labels", "label", "genres", "topics", "categories", "class"}
+_CLICK_COLUMNS = {"click", "clicked", "clicks", "is_click", "reward"}
 
 
 def from_table(table: Table, options: Options, messages: Messages) -> Dataset:
@@ -47,12 +59,17 @@ def from_table(table: Table, options: Options, messages: Messages) -> Dataset:
     dates = []
     for column, size in zip(columns, sizes, strict=True):
         rows = column.rows() if sparse and 2 * size < count else None
-        cells = column.cells(count) if rows is None else column.present()
         keep = labels.known if rows is None else labels.known[rows]
-        lines = (table.lines if rows is None else table.lines[rows])[keep]
-        if len(lines) < len(cells):
-            cells = list(compress(cells, keep.tolist()))
-        block = _encode(column, cells, lines, len(Y), decimal, messages)
+        if size == len(keep) and (values := plain_numbers(column, decimal)) is not None:
+            block: Block | None = numeric(
+                column.name, values if len(Y) == count else values[keep], len(Y)
+            )
+        else:
+            cells = column.cells(count) if rows is None else column.present()
+            lines = (table.lines if rows is None else table.lines[rows])[keep]
+            if len(lines) < len(cells):
+                cells = list(compress(cells, keep.tolist()))
+            block = _encode(column.name, cells, lines, len(Y), decimal, messages)
         if block is None:
             dates.append(column.name)
             continue
@@ -63,13 +80,7 @@ def from_table(table: Table, options: Options, messages: Messages) -> Dataset:
 
     left_out = table.left_out + ([f"dates ({listed(dates)})"] if dates else [])
     messages.notes.insert(0, f"read as {table.format}")
-    return Dataset(
-        X=features.matrix(sum(sizes)),
-        Y=Y,
-        label_names=labels.names,
-        feature_names=features.names(),
-        notes=(features.describe(left_out),),
-    )
+    return features.dataset(Y, labels.names, sum(sizes), left_out)
 
 
 def _labels(
@@ -80,37 +91,44 @@ def _labels(
 
     if options.tags is not None:
         at = header.one(options.tags)
-        return read_tags(table.columns[at].cells(len(table.lines), "?"), messages), [at]
+        name, cells = header.names[at], table.columns[at].cells(len(table.lines), "?")
+        refuse = refusal(name, cells, table.lines, messages, is_feature=False)
+        return read_tags(name, cells, refuse, messages), [at]
     asked = options.labels
     if asked is None:
-        named = [name for name in header.names if fold(name) in _TAG_COLUMNS]
-        raise header.error(
-            f"say which of the columns ({listed(header.names, 6)}) hold the labels: 0/1 columns, "
-            f"as in {option('labels', header.guess(binary) or 'a,b,c')}, or one column of tags, "
-            f"as in {option('tags', named[0] if named else 'COLUMN')}"
-        )
+        raise header.error(_ask_for_labels(table, header.guess(binary)))
     if isinstance(asked, LabelFile):
         asked = Named(tuple(label_names(asked.path)))
     picked = header.labels(asked, ignored, binary)
     return read_flags(table, [table.columns[at] for at in picked], messages), picked
 
 
+def _ask_for_labels(table: Table, guess: str | None) -> str:
+    named = [each.name for each in table.columns if fold(each.name) in _TAG_COLUMNS]
+    fitting = [each.name for each in table.columns if each.name in named and can_be_tags(each)]
+    if any(is_packed_slate(cell) for each in table.columns for cell in each.first_cells(1)):
+        return (
+            "it holds slates with their clicks, not all labels of each row; use `shortlist train`"
+        )
+    has_clicks = any(fold(each.name) in _CLICK_COLUMNS for each in table.columns)
+    labels, tags = (
+        ("a,b,c", "COLUMN") if has_clicks else (guess or "a,b,c", [*fitting, "COLUMN"][0])
+    )
+    return (
+        f"say which of the columns ({listed([each.name for each in table.columns], 6)}) hold the "
+        f"labels: 0/1 columns, as in {option('labels', labels)}, or one column of tags, as in "
+        f"{option('tags', tags)}" + ("; for a log of clicks, use `shortlist train`" * has_clicks)
+    )
+
+
 def _encode(
-    column: Column,
+    name: str,
     cells: list[str],
     lines: NDArray[np.int64],
     rows: int,
     decimal: Decimal,
     messages: Messages,
 ) -> Block | None:
-    def refuse(cell: str, problem: str) -> ValueError:
-        return messages.error(
-            f"{quote(cell)} in column {quote(column.name)} {problem}, or drop the column with "
-            f"{option('ignore', column.name)}",
-            int(lines[cells.index(cell)]),
-        )
-
+    refuse = refusal(name, cells, lines, messages)
     values = read_numbers(cells, decimal, refuse)
-    if values is not None:
-        return numeric(column.name, values, rows)
-    return encode_words(column.name, cells)
+    return encode_words(name, cells, refuse) if values is None else numeric(name, values, rows)

@@ -1,52 +1,61 @@
-"""Encodes a column of words: one-hot if it has few values, and as hashed tokens if not."""
+"""Encodes a column that is not of plain numbers, as its kind calls for."""
 
 from __future__ import annotations
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _core
 from .._tables import (
-    ITEM,
-    MOST_CATEGORIES,
+    Kind,
+    Refuse,
     categories,
-    is_date,
+    kind_of,
     missing_words,
+    read_list,
+    read_vector,
     split_words,
+    vector_length,
 )
-from ._features import Block, one_hot
+from ._features import Block, one_hot, vectors
 from ._names import Numbered
 
 BUCKETS = 2**16
 
 
-def encode_words(name: str, cells: list[str]) -> Block | None:
-    """The column's features; None for dates, which neither encoding suits."""
+def encode_words(name: str, cells: list[str], refuse: Refuse) -> Block | None:
+    """The column's features; None for dates, which no encoding suits."""
     counts = Counter(cells)
-    if any(cell.startswith(ITEM) for cell in counts):
-        return _hashed(name, cells)
-    missing = missing_words(counts)
-    if all(cell in missing or (len(cell) < 50 and is_date(cell)) for cell in counts):
-        return None
-    if len(counts) > 20 * MOST_CATEGORIES:
-        return _hashed(name, cells, missing)
-    names, codes = categories(
-        Counter({cell: counts[cell] for cell in counts if cell not in missing})
-    )
-    wordy = sum(len(split_words(each)) for each in names) >= 3 * len(names)
-    varied = len(names) > min(30, len(cells) / 2)
-    if len(names) > MOST_CATEGORIES or (wordy and varied):
-        return _hashed(name, cells, missing)
-    return one_hot(name, names, np.array([codes.get(cell, -1) for cell in cells], np.int64))
+    match kind := kind_of(counts, refuse):
+        case Kind.DATE:
+            return None
+        case Kind.VECTOR:
+            return vectors(name, read_vectors(cells, vector_length(counts, refuse) or 0, refuse))
+        case Kind.LIST:
+            joined = {cell: " ".join(read_list(cell, refuse) or ()) for cell in counts}
+            return hashed(name, kind, [joined[cell] for cell in cells])
+        case Kind.CATEGORY:
+            for cell in missing_words(counts):
+                del counts[cell]
+            names, codes = categories(counts)
+            return one_hot(name, names, np.array([codes.get(cell, -1) for cell in cells], np.int64))
+    return hashed(name, kind, cells, missing_words(counts))
 
 
-def _hashed(name: str, cells: list[str], missing: Iterable[str] = ("null",)) -> Block:
+def read_vectors(cells: list[str], length: int, refuse: Refuse) -> NDArray[np.float64]:
+    values = array("d")
+    for cell in cells:
+        values.extend(read_vector(cell, length, refuse))
+    return np.frombuffer(values).reshape(len(cells), length)
+
+
+def hashed(name: str, kind: Kind, cells: list[str], missing: Collection[str] = ()) -> Block:
     """Counts of tokens. A missing text has none."""
-    missing = set(missing)
     sizes, buckets = array("q"), []
     stream = iter(cells)
     while batch := list(islice(stream, 4096)):
@@ -58,6 +67,4 @@ def _hashed(name: str, cells: list[str], missing: Iterable[str] = ("null",)) -> 
         buckets.append(_core.token_columns(tokens, BUCKETS))
     columns = np.concatenate(buckets).astype(np.int32)
     rows = np.repeat(np.arange(len(cells)), sizes)
-    return Block(
-        "hashed text", Numbered(f"{name}#", range(BUCKETS)), rows, columns, np.ones(len(rows))
-    )
+    return Block(kind, Numbered(f"{name}#", range(BUCKETS)), rows, columns, np.ones(len(rows)))

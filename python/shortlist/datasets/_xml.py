@@ -35,8 +35,13 @@ def label_names(path: str) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def find_beside(data: str, is_attribute: Callable[[str], bool]) -> str | None:
-    """The XML named after this data file, or else one whose labels alone fit its attributes."""
+def find_beside(
+    data: str, is_attribute: Callable[[str], bool], *, must_fit: bool, any_name: bool
+) -> str | None:
+    """The XML named after this data file or else, with `any_name`, one that fits its attributes.
+
+    Unless it `must_fit`, one with the very same name is not checked.
+    """
     path = Path(data)
     try:
         files = sorted(each for each in path.parent.iterdir() if each.suffix.lower() == ".xml")
@@ -50,11 +55,12 @@ def find_beside(data: str, is_attribute: Callable[[str], bool]) -> str | None:
         for each in files
         if name == each.stem.lower() or name.startswith(each.stem.lower() + ".")
     ]
-    if exact:
-        return str(max(exact, key=lambda each: len(each.stem)))
+    exact = sorted(exact, key=lambda each: len(each.stem))[-1:]
+    if exact and not must_fit:
+        return str(exact[0])
     related = [each for each in files if re.match(re.escape(each.stem.lower()) + "[-_ ]", name)]
     fitting = {}
-    for each in (related or files)[:_MOST_TRIED]:
+    for each in (exact or related or (files if any_name else []))[:_MOST_TRIED]:
         with suppress(DataFileError, OSError):
             if each.stat().st_size <= _LARGEST_TRIED:
                 names = label_names(str(each))

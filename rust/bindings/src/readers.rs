@@ -6,11 +6,13 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyDict;
 use shortlist_core::hash::token_column;
-use shortlist_readers::{ReadError, SparseRows, arff, libsvm};
+use shortlist_readers::{ReadError, SparseRows, arff, delimited, libsvm};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(read_arff, module)?)?;
     module.add_function(wrap_pyfunction!(read_libsvm, module)?)?;
+    module.add_function(wrap_pyfunction!(split_columns, module)?)?;
+    module.add_function(wrap_pyfunction!(parse_numbers, module)?)?;
     module.add_function(wrap_pyfunction!(token_columns, module)?)
 }
 
@@ -52,6 +54,31 @@ fn read_libsvm<'py>(
     let file = reader.finish().map_err(to_python)?;
     Ok([(file.features, file.feature_numbering), (file.labels, file.label_numbering)]
         .map(|(rows, numbering)| (arrays(chunks.py(), rows), numbering.first, numbering.count)))
+}
+
+/// For plain rows, how many lines come before each, and each column's cells joined by NUL.
+#[pyfunction]
+fn split_columns<'py>(
+    py: Python<'py>,
+    text: &str,
+    delimiter: char,
+    width: usize,
+) -> Option<(Bound<'py, PyArray1<i64>>, Vec<String>)> {
+    let delimiter = u8::try_from(delimiter).ok()?;
+    let columns = py.detach(|| delimited::split_columns(text, delimiter, width))?;
+    Some((columns.lines.into_pyarray(py), columns.cells))
+}
+
+/// The numbers in runs of cells that are joined by NUL, if all are plain numbers or gaps.
+#[pyfunction]
+#[expect(clippy::needless_pass_by_value, reason = "PyO3 extracts a list by value")]
+fn parse_numbers(
+    py: Python<'_>,
+    runs: Vec<PyBackedStr>,
+    decimal: char,
+) -> Option<Bound<'_, PyArray1<f64>>> {
+    let numbers = py.detach(|| delimited::parse_numbers(runs.iter().map(|run| &**run), decimal))?;
+    Some(numbers.into_pyarray(py))
 }
 
 /// The column that each token adds to.

@@ -1,9 +1,10 @@
-//! Parsers for ARFF and multilabel LIBSVM.
+//! Parsers for ARFF and multilabel LIBSVM, and for the plain rows of CSV.
 //!
 //! Each is fed decoded text, any number of whole lines at a time, and keeps only what it has
 //! parsed. No allocation is sized by a number that the file states.
 
 pub mod arff;
+pub mod delimited;
 mod error;
 pub mod libsvm;
 mod rows;

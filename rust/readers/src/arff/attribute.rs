@@ -75,7 +75,7 @@ impl Attribute {
                 continue;
             }
             let word =
-                words.word(|b| b == b',' || b == b'}' || (spaced && b.is_ascii_whitespace()))?;
+                words.word(|b| b",}\t".contains(&b) || (spaced && b.is_ascii_whitespace()))?;
             let position = self.values.len();
             self.positions.entry(word.text.to_string()).or_insert(position);
             self.loose_positions

@@ -1,4 +1,8 @@
 //! Weka's ARFF, with dense and sparse rows. Which attributes are labels is for the caller to say.
+//!
+//! A row is read as Weka's tokenizer reads it: blanks and commas both separate, and an unquoted `%`
+//! starts a comment. A row that Weka would refuse is split at its commas alone, since other tools
+//! write bare text with blanks or apostrophes in it, and nothing at all for a missing value.
 
 mod attribute;
 mod words;
@@ -124,17 +128,77 @@ impl Reader {
     }
 
     fn read_row(&mut self, words: &mut Words<'_>) -> Result<(), Fault> {
-        self.entries.clear();
-        if words.take('{') {
-            self.file.sparse = true;
-            self.read_sparse(words)?;
-        } else {
-            self.read_dense(words)?;
+        let sparse = words.take('{');
+        self.file.sparse |= sparse;
+        let start = *words;
+        if self.read_tokens(words, sparse).and_then(|()| self.end_row(words)).is_err() {
+            *words = start;
+            self.forget_row();
+            if sparse { self.read_sparse(words) } else { self.read_dense(words) }?;
+            self.end_row(words)?;
         }
-        while words.take(',') {}
+        push(&mut self.file.lines, self.line as i64)?;
+        let stored = self.file.rows.push_row(&mut self.entries);
+        self.entries.clear();
+        stored
+    }
+
+    fn read_tokens(&mut self, words: &mut Words<'_>, sparse: bool) -> Result<(), Fault> {
+        let count = self.file.attributes.len();
+        while sparse || self.entries.len() < count {
+            let mut index = self.entries.len();
+            if sparse {
+                words.skip_gaps();
+                if words.take('}') {
+                    break;
+                }
+                index = self.index(&words.token()?.text)?;
+            }
+            let word = words.token()?;
+            if word.is_absent() {
+                refuse!("a value is absent");
+            }
+            push(&mut self.entries, (index as i32, self.file.attributes[index].encode(word)?))?;
+        }
+        Ok(())
+    }
+
+    /// Drops the entries of a row that is to be read again, and the texts that they added.
+    fn forget_row(&mut self) {
+        for (index, value) in self.entries.drain(..) {
+            let attribute = &mut self.file.attributes[index as usize];
+            if attribute.kind == Kind::Text && !value.is_nan() {
+                attribute.values.pop();
+            }
+        }
+    }
+
+    fn index(&self, word: &str) -> Result<usize, Fault> {
+        let count = self.file.attributes.len();
+        match parse_count(word) {
+            Some(index) if index < count as u64 => Ok(index as usize),
+            _ => refuse!(
+                "{} is not an attribute's index; write {{index value, ...}} with indices from 0 \
+                 to {}",
+                quote(word),
+                count - 1
+            ),
+        }
+    }
+
+    /// Reads the weight, if there is one, and sees that nothing follows.
+    fn end_row(&mut self, words: &mut Words<'_>) -> Result<(), Fault> {
+        words.skip_gaps();
         if words.take('{') {
-            words.word(|byte| byte == b'}')?;
+            let weight = words.word(|byte| byte == b'}')?.text;
+            if weight.parse::<f64>().is_err() {
+                refuse!(
+                    "{} is not a row's weight; quote any value that has a brace",
+                    quote(&weight)
+                );
+            }
             words.take('}');
+            words.skip_gaps();
             self.file.weighted = true;
         }
         if !words.at_end() {
@@ -144,8 +208,7 @@ impl Reader {
                 self.file.attributes.len()
             );
         }
-        push(&mut self.file.lines, self.line as i64)?;
-        self.file.rows.push_row(&mut self.entries)
+        Ok(())
     }
 
     fn read_dense(&mut self, words: &mut Words<'_>) -> Result<(), Fault> {
@@ -160,32 +223,27 @@ impl Reader {
             }
             // Blanks separate values too, but between commas a bare text may hold them.
             let spaced = !has_commas || attribute.kind == Kind::Numeric;
-            let word = words.word(|byte| byte == b',' || (spaced && byte.is_ascii_whitespace()))?;
+            let weighs = index + 1 == count && attribute.kind != Kind::Text;
+            let word = words.word(|byte| {
+                byte == b',' || (spaced && byte.is_ascii_whitespace()) || (weighs && byte == b'{')
+            })?;
             push(&mut self.entries, (index as i32, attribute.encode(word)?))?;
         }
         Ok(())
     }
 
     fn read_sparse(&mut self, words: &mut Words<'_>) -> Result<(), Fault> {
-        let count = self.file.attributes.len();
         while !words.take('}') {
             if words.at_end() {
                 refuse!("the sparse row is never closed; if it is whole, end it with }}");
             }
             let word = words.word(|byte| byte.is_ascii_whitespace() || b",}".contains(&byte))?.text;
-            let Some(index) = parse_count(&word).filter(|&index| index < count as u64) else {
-                refuse!(
-                    "{} is not an attribute's index; write {{index value, ...}} with indices \
-                     from 0 to {}",
-                    quote(&word),
-                    count - 1
-                );
-            };
+            let index = self.index(&word)?;
             let value = words.word(|byte| byte == b',' || byte == b'}')?;
-            if value.text.is_empty() && !value.quoted {
+            if value.is_absent() {
                 refuse!("index {index} has no value; write {{index value, ...}}");
             }
-            let value = self.file.attributes[index as usize].encode(value)?;
+            let value = self.file.attributes[index].encode(value)?;
             push(&mut self.entries, (index as i32, value))?;
             words.take(',');
         }

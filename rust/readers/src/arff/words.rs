@@ -1,6 +1,7 @@
 //! ARFF's words: bare, or in either kind of quote with backslash escapes.
 
 use std::borrow::Cow;
+use std::str::Chars;
 
 use crate::error::{Fault, quote, refuse};
 
@@ -9,7 +10,19 @@ pub(super) struct Word<'a> {
     pub quoted: bool,
 }
 
+impl Word<'_> {
+    pub fn is_absent(&self) -> bool {
+        self.text.is_empty() && !self.quoted
+    }
+}
+
+/// Whether Weka takes this byte for a gap between words.
+pub(super) fn is_gap(byte: u8) -> bool {
+    byte <= b' ' || byte == b','
+}
+
 /// What is left of a line.
+#[derive(Clone, Copy)]
 pub(super) struct Words<'a>(pub &'a str);
 
 impl<'a> Words<'a> {
@@ -24,6 +37,17 @@ impl<'a> Words<'a> {
         self.0.trim_ascii_start().strip_prefix(mark).map(|rest| self.0 = rest).is_some()
     }
 
+    /// Steps over blanks and commas, which Weka does not tell apart.
+    pub fn skip_gaps(&mut self) {
+        self.0 = self.0.trim_start_matches(|c| u8::try_from(c).is_ok_and(is_gap));
+    }
+
+    /// The next word as Weka's tokenizer reads it. It is bare and empty at a brace or at the end.
+    pub fn token(&mut self) -> Result<Word<'a>, Fault> {
+        self.skip_gaps();
+        self.word(|byte| is_gap(byte) || b"{}'\"".contains(&byte))
+    }
+
     /// The next word. A bare one runs to a comment, or to an ASCII byte that `ends` it.
     pub fn word(&mut self, ends: impl Fn(u8) -> bool) -> Result<Word<'a>, Fault> {
         let rest = self.0.trim_ascii_start();
@@ -31,10 +55,7 @@ impl<'a> Words<'a> {
         if let Some(&mark @ (b'\'' | b'"')) = bytes.first() {
             return self.quoted(&rest[1..], mark.into());
         }
-        let comment =
-            |at: usize| bytes[at] == b'%' && (at == 0 || bytes[at - 1].is_ascii_whitespace());
-        let end =
-            (0..bytes.len()).find(|&at| ends(bytes[at]) || comment(at)).unwrap_or(bytes.len());
+        let end = bytes.iter().position(|&byte| byte == b'%' || ends(byte)).unwrap_or(bytes.len());
         self.0 = &rest[end..];
         Ok(Word { text: rest[..end].trim_ascii_end().into(), quoted: false })
     }
@@ -52,6 +73,11 @@ impl<'a> Words<'a> {
                     Some('n') => '\n',
                     Some('r') => '\r',
                     Some('t') => '\t',
+                    Some('a') => '\x07',
+                    Some('b') => '\x08',
+                    Some('f') => '\x0c',
+                    Some('v') => '\x0b',
+                    Some(first @ '0'..='7') => octal(first, &mut characters),
                     Some(other) => other,
                     None => break,
                 },
@@ -60,4 +86,16 @@ impl<'a> Words<'a> {
         }
         refuse!("the quote before {} is never closed; close it on the same line", quote(inside))
     }
+}
+
+/// The character of an escape of up to three octal digits, which is at most `\377`.
+fn octal(first: char, rest: &mut Chars<'_>) -> char {
+    let mut code = first as u8 - b'0';
+    for _ in 0..if first <= '3' { 2 } else { 1 } {
+        let Some(digit) = rest.clone().next().and_then(|next| next.to_digit(8)) else { break };
+        code = code * 8 + digit as u8;
+        rest.next();
+    }
+    // NUL separates cells once they are read.
+    if code == 0 { ' ' } else { code.into() }
 }

@@ -1,0 +1,48 @@
+"""The kinds of feature column, and how a column that is not of numbers is told to be of one."""
+
+import re
+from collections import Counter
+from enum import Enum
+
+from ._cells import is_date
+from ._numbers import Refuse
+from ._structures import holds_structures, vector_length
+from ._words import categories, missing_words, split_words
+
+MOST_CATEGORIES = 100
+_ID = re.compile(r"(?i:(?:.*[_ .-])?id)|.*[a-z]I[dD]")
+
+
+class Kind(Enum):
+    NUMBER = "numbers"
+    VECTOR = "vectors"
+    CATEGORY = "categories"
+    """One of a few values."""
+    ID = "ids"
+    """One of an open set of codes."""
+    TEXT = "words"
+    LIST = "lists"
+    """Any number of names."""
+    DATE = "dates"
+
+
+def is_id_name(name: str) -> bool:
+    """Whether a column's name, such as `user_id`, says that its numbers are no amounts."""
+    return _ID.fullmatch(name) is not None
+
+
+def kind_of(counts: Counter[str], refuse: Refuse) -> Kind:
+    """The kind of a column that `read_numbers` declines, from the count of each cell."""
+    if holds_structures(counts):
+        return Kind.LIST if vector_length(counts, refuse) is None else Kind.VECTOR
+    missing = missing_words(counts)
+    known = Counter({cell: count for cell, count in counts.items() if cell not in missing})
+    if all(len(cell) < 50 and is_date(cell) for cell in known):
+        return Kind.DATE
+    is_open = len(known) > 20 * MOST_CATEGORIES
+    names = list(known)[: 20 * MOST_CATEGORIES] if is_open else categories(known)[0]
+    wordy = sum(len(split_words(name)) for name in names) >= 3 * len(names)
+    if wordy and len(names) > min(30, counts.total() / 2):
+        spaced = sum(" " in name or not name.isascii() for name in names) > len(names) / 2
+        return Kind.TEXT if spaced else Kind.ID
+    return Kind.ID if len(names) > MOST_CATEGORIES else Kind.CATEGORY

@@ -1,0 +1,81 @@
+"""A table of any format as a stream of rows, in bounded memory."""
+
+import json
+import pickle
+import tempfile
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from .._textio import TextFile
+from ._cells import tidy
+from ._json_records import json_records
+from ._rows import Row, Rows
+from ._structures import as_cell
+
+_ROWS_AT_ONCE = 256
+_MOST_KEYS = 100_000
+
+
+@dataclass(frozen=True)
+class RowStream:
+    names: list[str]
+    rows: Iterable[Row]
+    """To be read once."""
+    header_line: int | None = None
+    has_header: bool = True
+    delimiter: str | None = None
+    """None where cells are not separated text."""
+
+
+def stream_csv(text: TextFile, expected: Collection[str]) -> RowStream:
+    """A last line that is cut short is skipped."""
+    rows = Rows(text, expected, may_be_cut=True)
+    layout = rows.layout
+    return RowStream(rows.names, rows, layout.first_line, layout.has_header, layout.delimiter)
+
+
+@contextmanager
+def stream_json(text: TextFile) -> Iterator[RowStream]:
+    """Likewise. An object's keys are columns, as `a.b`, and a list is a cell of JSON."""
+    places: dict[str, int] = {}
+
+    def flattened() -> Iterator[Row]:
+        for line, record in json_records(text, json.JSONDecoder(strict=False), may_be_cut=True):
+            found = {places.setdefault(key, len(places)): cell for key, cell in _leaves(record)}
+            if len(places) > _MOST_KEYS:
+                problem = f"the records have over {_MOST_KEYS:,} keys; give each the same few"
+                raise text.messages.error(problem, line)
+            yield line, [found.get(at, "") for at in range(len(places))]
+
+    # A key can first turn up in the last record.
+    with spooled(flattened()) as spool:
+        if not places:
+            raise text.messages.error("there are no rows of data; check the export")
+        rows = ((line, cells + [""] * (len(places) - len(cells))) for line, cells in spool)
+        yield RowStream([tidy(as_cell(key)) for key in places], rows)
+
+
+@contextmanager
+def spooled(rows: Iterable[Row]) -> Iterator[Iterator[Row]]:
+    """Reads all the rows into a temporary file, and gives them again."""
+    stream = iter(rows)
+    with tempfile.TemporaryFile() as file:
+        batches = 0
+        while batch := list(islice(stream, _ROWS_AT_ONCE)):
+            pickle.dump(batch, file)
+            batches += 1
+        file.seek(0)
+        yield (row for _ in range(batches) for row in pickle.load(file))
+
+
+def _leaves(record: dict[str, Any], prefix: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
+    for key, value in record.items():
+        if isinstance(value, dict) and depth < 32:
+            yield from _leaves(value, f"{prefix}{key}.", depth + 1)
+        elif type(value) is int:
+            yield prefix + key, str(value)
+        else:
+            yield prefix + key, as_cell(value)
