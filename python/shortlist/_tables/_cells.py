@@ -28,6 +28,8 @@ _UNGROUP = {
     ".": str.maketrans("", "", ", '’"),
     ",": str.maketrans(",", ".", ". '’"),
 }
+_PLAIN = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
+_POINTED = re.compile(r"-?(?:0\.[0-9]{1,30}|[0-9]{1,30}\.(?:[0-9]{1,2}|[0-9]{4,30}))")
 _CURRENCY = re.compile(r" ?(?:r\$|[$€£¥₹₩₽]) ?")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|gmt)?(?:[-+]\d\d(?::?\d\d)?)?"
@@ -55,7 +57,7 @@ def is_missing(cell: str) -> bool:
 
 
 def is_missing_number(cell: str) -> bool:
-    return fold(cell) in _NO_NUMBER
+    return not cell[-1:].isdigit() and fold(cell) in _NO_NUMBER
 
 
 def is_date(cell: str) -> bool:
@@ -102,7 +104,7 @@ def number(cell: str, decimal: str = ".") -> float | None:
 
 def is_value(cell: str) -> bool:
     """Whether this is a number or a yes or no, rather than a name."""
-    if number(cell, ".") is not None or number(cell, ",") is not None:
+    if _PLAIN.fullmatch(cell) or number(cell, ".") is not None or number(cell, ",") is not None:
         return True
     # A lone y, n, t or f is as likely to name a column.
     return len(cell.strip()) > 1 and fold(cell) in _TRUTHS
@@ -112,6 +114,8 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark of most of the numbers that can be read in one way only, unlike 1,234."""
     lead = 0
     for cell in cells:
-        if "." in cell or "," in cell:
+        if _POINTED.fullmatch(cell):
+            lead += 1
+        elif "." in cell or "," in cell:
             lead += (number(cell, ".") is not None) - (number(cell, ",") is not None)
     return None if lead == 0 else "." if lead > 0 else ","

@@ -53,9 +53,11 @@ def read_numbers(cells: list[str], decimal: Decimal, refuse: Refuse) -> NDArray[
 
 def plain_numbers(column: Column, decimal: Decimal) -> NDArray[np.float64] | None:
     """What `read_numbers` would give, if that can be found without a look at each cell."""
-    mark = decimal.given or decimal_mark(column.first_cells(50))
-    # Where nothing else has a point, the one in 1.234 may group thousands.
-    return column.plain_numbers(mark or decimal.likely or ".")
+    # Where other columns have decimal commas, the point in 1.234 may group thousands.
+    if (decimal.given or decimal.likely) != "," and (values := column.plain_numbers()) is not None:
+        return values
+    mark = decimal.given or decimal_mark(column.first_cells(50)) or decimal.likely
+    return column.plain_numbers(mark or ".")
 
 
 def _plainly(cells: list[str], decimal: Decimal) -> NDArray[np.float64] | None:

@@ -9,7 +9,7 @@ from importlib import util
 from itertools import chain
 from typing import Any, TypeVar
 
-from .._textio import LONGEST_LINE
+from .._textio import LONGEST_LINE, count_lines
 
 _Taken = TypeVar("_Taken")
 
@@ -67,7 +67,7 @@ class Lines:
             if (taken := split(chunk)) is None:
                 self._chunk, self._is_fresh = io.StringIO(chunk), False
                 return
-            self.number += chunk.count("\n")
+            self.number += count_lines(chunk)
             yield taken
 
 

@@ -19,6 +19,7 @@ from ._records import Lines, UnclosedQuote, records
 from ._table import CELL
 
 _FOOTER = re.compile(r"```|\(\d+ rows?(?: affected)?\)|# .*")
+_RULE = re.compile(r"^[^\w\n]++$", re.MULTILINE)
 _MOST_REMEMBERED = 10_000
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?|summe:?|gesamt:?")
 
@@ -94,20 +95,22 @@ class Rows:
         if split is None:
             return None
         offsets, columns = split
-        first, last = fold(columns[0]), fold(columns[-1])
-        if any(word in first for word in ("total", "sum", "gesamt")) and any(
-            map(_TOTAL.fullmatch, map(str.strip, first.split(CELL)))
-        ):
-            return None
-        names = self.layout.names
-        if self.layout.has_header and fold(names[0]) in first and fold(names[-1]) in last:
-            ends = zip(first.split(CELL), last.split(CELL), strict=True)
-            header = (fold(names[0]), fold(names[-1]))
-            if any((one.strip(), other.strip()) == header for one, other in ends):
-                return None
-        if "--" in columns[len(columns) // 2] and re.search(r"(?m)^\W*--\W*$", chunk):
+        if self._may_have_furniture(chunk, columns):
             return None
         return Block(offsets + self._lines.number + 1, columns)
+
+    def _may_have_furniture(self, chunk: str, columns: list[str]) -> bool:
+        """Each search rules out most chunks at once, and only then are cells looked at."""
+        firsts, names = columns[0].lower(), self.layout.names
+        has_word = not firsts.isascii() or any(letter in firsts for letter in "ts")
+        if has_word and any(_is_total((0, [cell])) for cell in set(firsts.split(CELL))):
+            return True
+        is_named = self.layout.has_header and not is_value(names[0])
+        if is_named and _may_hold(columns[0], names[0]) and _may_hold(columns[-1], names[-1]):
+            ends = set(zip(columns[0].split(CELL), columns[-1].split(CELL), strict=True))
+            if any((tidy(first), tidy(last)) == (names[0], names[-1]) for first, last in ends):
+                return True
+        return "--" in columns[len(columns) // 2] and _RULE.search(chunk) is not None
 
     def _whole_rows(self) -> Iterator[Row]:
         layout, width = self.layout, len(self.names)
@@ -175,6 +178,10 @@ class Rows:
             "within a cell",
             line,
         )
+
+
+def _may_hold(cells: str, name: str) -> bool:
+    return all(letter in cells for letter in name if letter.isascii() and letter != " ")
 
 
 def _is_total(row: Row | Block) -> bool:

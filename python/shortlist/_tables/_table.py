@@ -5,6 +5,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,9 +68,8 @@ class Column:
         return cells
 
     def first_cells(self, most: int) -> list[str]:
-        return (CELL.join(self._packed[:2]).split(CELL, most) if self._packed else self._loose)[
-            :most
-        ]
+        runs = (run.split(CELL, most)[:most] for run in self._packed + self._loose)
+        return list(islice(chain.from_iterable(runs), most))
 
 
 @dataclass

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import IO
 
+import numpy as np
+
 from ._bytes import is_parquet, is_zip, open_bytes
 from ._encoding import NAME_IT, encoding_of
 from ._messages import Messages
@@ -97,7 +99,7 @@ class TextFile:
         read, self._read = self._read, []
         for piece in chain(read, self._unread):
             yield piece
-            self._line += piece.count("\n")
+            self._line += count_lines(piece)
 
     def _decoded(self, stream: IO[bytes]) -> Iterator[str]:
         """ASCII reads alike in every encoding, so the first block with more in it decides."""
@@ -144,4 +146,11 @@ def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
 
 def _clean(text: str) -> str:
     """NUL pads fixed-width exports, and Ctrl-Z ends DOS files."""
-    return text.replace("\0", "").replace("\x1a", "")
+    # A search is many times faster than a replacement that finds nothing.
+    is_clean = "\0" not in text and "\x1a" not in text
+    return text if is_clean else text.replace("\0", "").replace("\x1a", "")
+
+
+def count_lines(text: str) -> int:
+    """`text.count("\\n")`, several times faster."""
+    return int(np.count_nonzero(np.frombuffer(text.encode(errors="replace"), np.uint8) == 10))

@@ -57,8 +57,11 @@ def read_flags(table: Table, columns: list[Column], messages: Messages) -> Label
             raise messages.error(problem, int(table.lines[rows[at]]))
         if minus is None and _MINUS in met:
             minus = column.name, int(table.lines[rows[np.argmax(codes == _MINUS)]])
-        relevant.append(rows[codes == _YES])
-        answers[rows[codes != _BLANK]] += 1
+        relevant.append(rows[np.flatnonzero(codes == _YES)])
+        if put is None:
+            answers += codes != _BLANK
+        else:
+            answers[rows[codes != _BLANK]] += 1
         unknown[rows[codes == _UNKNOWN]] = True
     blank = answers < len(columns)
     if minus is not None and _NO in met:
@@ -75,7 +78,7 @@ def read_flags(table: Table, columns: list[Column], messages: Messages) -> Label
 
 def _parts(column: Column, table: Table, messages: Messages) -> list[Column]:
     """The column or, if its cells are vectors, a column for each place in them."""
-    if column.plain_numbers() is not None:
+    if all(map(str.isdigit, column.first_cells(20))):
         return [column]
     cells = column.cells(len(table.lines))
     distinct = dict.fromkeys(cells)
@@ -103,7 +106,7 @@ def _parts(column: Column, table: Table, messages: Messages) -> list[Column]:
 def _codes(column: Column) -> NDArray[np.uint8]:
     values = column.plain_numbers()
     if values is not None and ((values == 0) | (values == 1)).all():
-        return np.where(values == 1, _YES, _NO).astype(np.uint8)
+        return values.astype(np.uint8)  # _NO is 0, and _YES is 1.
     cells = column.present()
     meanings = {cell: _meaning(cell) for cell in set(cells)}
     return np.fromiter(map(meanings.__getitem__, cells), np.uint8, len(cells))

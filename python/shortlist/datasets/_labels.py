@@ -51,8 +51,10 @@ class Labels:
             messages.warn(f"skipped {counted(total - kept, 'row')} with unknown labels{where}")
         if not self.names:
             raise messages.error("no row has a label; give a file with the labels in it")
-        keep = self.known[self.rows]
-        rows, columns = (np.cumsum(self.known) - 1)[self.rows[keep]], self.columns[keep]
+        rows, columns = self.rows, self.columns
+        if kept < total:
+            keep = self.known[rows]
+            rows, columns = (np.cumsum(self.known) - 1)[rows[keep]], columns[keep]
         shape = (kept, len(self.names))
         if shape[0] * shape[1] > _LARGEST_DENSE:
             sparse = from_entries(rows, columns, np.ones(len(rows), np.int32), shape)

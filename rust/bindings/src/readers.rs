@@ -77,6 +77,7 @@ fn parse_numbers(
     runs: Vec<PyBackedStr>,
     decimal: char,
 ) -> Option<Bound<'_, PyArray1<f64>>> {
+    let decimal = u8::try_from(decimal).ok()?;
     let numbers = py.detach(|| delimited::parse_numbers(runs.iter().map(|run| &**run), decimal))?;
     Some(numbers.into_pyarray(py))
 }
