@@ -165,3 +165,51 @@ def test_a_fault_is_named_with_its_line(refusal, text, message):
 
 def test_labels_are_not_guessed(refusal):
     assert "--labels last:2" in refusal(HEADER + "3,0,1")
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "u\t'p, q'\t1",
+        "u 'p, q',1% touching, with a comma",
+        "u,,'p, q',,1,,",
+        "u'p\\54 q'1{2}",
+        "u,'p, q',1 {2} % weighed",
+        "{1 'p, q' 2 1}",
+        "{1,'p, q',2\t1}{0.5}",
+    ],
+)
+def test_rows_are_split_as_weka_splits_them(read, dense, row):
+    header = "@relation r\n@attribute c {u\tv,w}\n@attribute s string\n@attribute y {0,1}\n@data\n"
+    with pytest.warns(UserWarning, match="weights"):
+        data = read(f"{header}{row}\nv z 0 {{3}} % no, really\n", labels="y")
+    assert data.feature_names == ["c=u", "c=v", "c=w", "s=p, q", "s=z"]
+    assert (dense(data.X), dense(data.Y)) == ([[1, 0, 0, 1, 0], [0, 1, 0, 0, 1]], [[1], [0]])
+
+
+def test_a_row_that_weka_would_refuse_is_split_at_its_commas(read):
+    header = "@relation r\n@attribute s string\n@attribute y {0,1}\n@data\n"
+    data = read(f"{header}O'Hare,1\nNew York,0\n", labels="y")
+    assert data.feature_names == ["s=New York", "s=O'Hare"]
+
+
+def test_the_xml_beats_mekas_option(read, tmp_path):
+    (tmp_path / "data.xml").write_text(XML.format('<label name="b"/>'))
+    data = read(HEADER.replace("@relation r", "@relation 'r: -C 2'") + "1,0,1")
+    assert data.label_names == ["b"]
+    assert "not from -C 2" in data.notes[0]
+
+
+@pytest.mark.parametrize(
+    "relation",
+    ["'r -C 1: notes'", "'r-weka.filters.unsupervised.instance.RemoveWithValues -C 1'", "r % -C 1"],
+)
+def test_other_text_in_the_relation_is_not_mekas_option(refusal, relation):
+    text = HEADER.replace("@relation r", f"@relation {relation}") + "1,0,1"
+    assert "nothing says which attributes are labels" in refusal(text)
+
+
+def test_an_option_from_before_a_filter_is_warned_of(read):
+    relation = "@relation 'r: -C -1-weka.filters.unsupervised.attribute.Remove-R4'"
+    with pytest.warns(UserWarning, match="a filter changed the attributes"):
+        assert read(HEADER.replace("@relation r", relation) + "1,0,1").label_names == ["b"]

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -112,3 +113,8 @@ def test_a_table_in_one_object_is_not_taken_for_one_row(refusal):
 def test_a_title_is_named_as_the_fault(refusal):
     text = "Export\n" + lines({"x": 1, "y": 1}, {"x": 2, "y": 0})
     assert refusal(text, labels="y").startswith("line 1: the record is not valid JSON")
+
+
+def test_a_ledgers_log_is_sent_to_train(refusal):
+    log = (Path(__file__).parents[1] / "train" / "version-1.jsonl").read_bytes()
+    assert "shortlist train" in refusal(log, tags="clicked")

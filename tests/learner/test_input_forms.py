@@ -291,3 +291,50 @@ def test_a_hashed_row_may_be_empty_but_holds_only_text_and_finite_numbers():
     ]:
         with pytest.raises(error, match=message):
             learner.select(x)
+
+
+@pytest.mark.parametrize("kind", ["array", "matrix"])
+@pytest.mark.parametrize("format", ["lil", "dok"])
+def test_one_row_of_lil_or_dok_acts_as_one_of_csr(format, kind):
+    def seen(format):
+        learner, x = Learner(4, 3, size=2), getattr(sparse, f"{format}_{kind}")(X[:1])
+        learner.update(x, [0, 1], clicked=[1])
+        return learner.to_bytes(), learner.margins(x).tolist()
+
+    assert seen(format) == seen("csr")
+
+
+@pytest.mark.parametrize("features", [3, NAMES, Hashed(64)])
+def test_a_record_array_keeps_its_mask(features):
+    hidden = X == 1
+    fields = [(name, "i8") for name in NAMES]
+    masked = np.ma.array(list(map(tuple, X)), fields, mask=list(map(tuple, hidden)))
+    gapped = np.rec.fromarrays(np.where(hidden, np.nan, X).T, names=NAMES)
+    for run in outcome, outcome_by_row:
+        assert run(features, masked, missing="mean") == run(features, gapped, missing="mean")
+        with pytest.raises(ValueError, match="NaN"):
+            run(features, masked)
+
+
+def test_a_masked_category_is_none():
+    masked = np.ma.array([["p"], ["q"]], mask=[[True], [False]])
+    assert outcome({"c": ["p", "q"]}, masked) == outcome({"c": ["p", "q"]}, [[None], ["q"]])
+
+
+@pytest.mark.parametrize("dtype", ["M8[ns]", "m8[ns]", "M8[D]"])
+@pytest.mark.parametrize("features", [1, ["t"], {"t": [5]}, Hashed(64)])
+def test_numpys_dates_are_refused(features, dtype):
+    learner, dated = Learner(4, features, size=2), np.array([(5,), (6,)], [("t", dtype)])
+    for x in dated, dated[0], dated["t"][:1]:
+        with pytest.raises(TypeError, match="dtype"):
+            learner.margins(x)
+
+
+def test_nan_for_a_missing_string_is_none():
+    rows = [{"a": 1.0, "s": None}, {"a": 2.0, "s": "x"}]
+    frame = pd.DataFrame({"a": [1.0, 2.0], "s": [float("nan"), "x"]})
+    series = [frame.iloc[0], frame.iloc[1]]
+    for form in frame, series, [row for _, row in frame.iterrows()], frame.to_records(index=False):
+        assert outcome(Hashed(64), form) == outcome(Hashed(64), rows)
+    with pytest.raises(ValueError, match="'a'"):
+        outcome(Hashed(64), [frame.assign(a=np.nan).iloc[1]])

@@ -21,7 +21,7 @@ from ._kinds import MOST_CATEGORIES, Kind, is_id_name, kind_of
 from ._numbers import MAX_VALUE, Decimal, Refuse, plain_numbers, read_numbers
 from ._parquet import Parquet
 from ._printed import INTERVAL, STRING, Unreadable, is_structure
-from ._rows import Row, Rows
+from ._rows import Block, Row, Rows
 from ._stream import RowStream, spooled, stream_csv, stream_json
 from ._structures import (
     holds_structures,
@@ -42,6 +42,7 @@ __all__ = [
     "MOST_CATEGORIES",
     "STRING",
     "TICKS",
+    "Block",
     "Column",
     "Count",
     "Decimal",

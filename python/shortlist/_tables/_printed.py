@@ -63,7 +63,7 @@ _SURE_START = re.compile("|".join(_SURE_STARTS), re.DOTALL)
 INTERVAL = re.compile(rf"\({_NUMBER}, ?{_NUMBER}]|\[{_NUMBER}, ?{_NUMBER}\)")
 _IS_SCALAR = re.compile(_SCALAR)
 _NOT_BARE = re.compile(
-    rf"""[\[\]{{}}]|(?:^|[,(])\s*+(?:[bu]?['"]|[(<]|{_NAME}[(=])|^[^(]*+\)|\s['"]"""
+    rf"""[\[\]{{}}]|(?:^|[,(])\s*+(?:[bu]?['"]|[(<]|{_NAME}[(=])|^[^()]*+\)|\s['"]"""
 )
 _SHORTENED = re.compile(r"(?:^|\s)(?:\.\.\.|…)(?:\s|$)")
 _ESCAPE = re.compile(r"""\\([\\'"abfnrtvxuU0-3])|\\(.)""", re.DOTALL)
@@ -94,7 +94,7 @@ def parse(cell: str) -> list[Any] | dict[str, Any] | None:
                 return _bare_items(text[1:-1])
         else:
             return structure
-        if not is_structure(text) and re.match(r".[^\[({]*+[\])}]", text[:-1]):
+        if not is_structure(text) and re.match(r".[^\[\](){}]*+[\])}]", text[:-1]):
             return None  # As in `[a] or [b]`.
     elif not is_structure(text):
         return None

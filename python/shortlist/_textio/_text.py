@@ -132,16 +132,25 @@ def open_text(
 
 
 def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
-    """Blocks that end between characters in any Unicode: after a separator, on a 4-byte bound."""
+    """Blocks that end between characters, since half of one would rule its encoding out."""
     rest = b""
     while more := stream.read(_BLOCK):
         block = rest + more
-        ends = range(len(block) // 4 * 4, max(len(block) - 16_384, 16), -4)
-        end = next((end for end in ends if block[end - 1] <= ord(",")), len(block))
+        end = _boundary(block)
         yield block[:end]
         rest = block[end:]
     if rest:
         yield rest
+
+
+def _boundary(block: bytes) -> int:
+    """A late place that is neither within a UTF-8 sequence nor, given a NUL, a wide character."""
+    step = 4 if b"\0" in block else 1
+    for end in range((len(block) - 1) // step * step, max(len(block) - 256, 16), -step):
+        in_pair = step > 1 and any(0xD8 <= byte < 0xDC for byte in block[end - 2 : end])
+        if not 0x80 <= block[end] < 0xC0 and not in_pair:
+            return end
+    return len(block)
 
 
 def _clean(text: str) -> str:

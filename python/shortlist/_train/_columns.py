@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from .._tables import Header, Named, Row, RowStream, fold, is_date, is_packed_slate
+from .._tables import Header, Named, Row, RowStream, fold, is_date, is_packed_slate, is_structure
 from .._textio import listed, quote
 
 # The likeliest first. Letter case and all but letters and digits are ignored.
@@ -97,13 +97,15 @@ def find_columns(
         chosen = [roles["label"]] if options.roles["label"] else free_columns
         packed = [at for at in chosen if _packs_slates([cells[at] for _, cells in first])]
         if not packed:
-            raise header.error(_lacking([r for r in ("label", "click") if r not in roles], header))
+            raise header.error(
+                _lacking([r for r in ("label", "click") if r not in roles], header, first)
+            )
         if options.roles["position"]:
             raise header.error("--position does not apply to packed slates; leave it out")
         roles["label"], candidates = packed[-1], []
         roles.pop("position", None)
     elif "label" not in roles:
-        raise header.error(_lacking(["label"], header))
+        raise header.error(_lacking(["label"], header, first))
 
     propensities = [
         at
@@ -147,13 +149,15 @@ def _packs_slates(cells: Sequence[str]) -> bool:
     return any(map(is_packed_slate, cells)) and 2 * single > len(cells)
 
 
-def _lacking(roles: list[str], header: Header) -> str:
+def _lacking(roles: list[str], header: Header, first: list[Row]) -> str:
     if header.names == _MIND:
         return "its slates have no clicks, as in N2-1 N3-0; give a file that has them"
+    has_lists = any(is_structure(cell) for _, cells in first[:1] for cell in cells)
     flags = " and ".join(f"--{role}" for role in roles)
     return (
         f"no column is named like the {' or the '.join(roles)}; name "
         f"{'it' if len(roles) == 1 else 'them'} with {flags}, from {listed(header.names, 12)}"
+        + (", after writing a row for each label if they are in a list" if has_lists else "")
     )
 
 

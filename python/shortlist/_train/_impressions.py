@@ -127,6 +127,14 @@ class Impressions:
     def report(self) -> None:
         for problem, count in self._oddities.items():
             self._messages.warn(problem.format(counted(count, "row")))
+        spellings: dict[str, str] = {}
+        for label in self.labels:
+            if (other := spellings.setdefault(fold(label).removesuffix("."), label)) != label:
+                self._messages.warn(
+                    f"{other!a:.60} and {label!a:.60} are kept as two labels; if they are one, "
+                    "spell it one way"
+                )
+                break
         if not self._says_yes:
             self._messages.warn("no row has a click; check --click")
         elif not self._has_misses:

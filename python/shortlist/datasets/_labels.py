@@ -47,7 +47,7 @@ class Labels:
                     "labels; give a file whose labels are filled in",
                     first,
                 )
-            where = "" if first is None else f", the first on line {first}"
+            where = "" if first is None else f", the first on {messages.unit} {first}"
             messages.warn(f"skipped {counted(total - kept, 'row')} with unknown labels{where}")
         if not self.names:
             raise messages.error("no row has a label; give a file with the labels in it")

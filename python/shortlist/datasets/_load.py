@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 
+from .._core import LOG_OPENING
 from .._tables import Parquet, read_csv, read_json
 from .._textio import Messages, TextFile, is_parquet, is_zip, open_bytes, text_format
 from ._arff import read_arff
@@ -87,6 +88,8 @@ def _read(options: Options, messages: Messages) -> Dataset:
                 return read_fasttext(text, options)
             case "Vowpal Wabbit":
                 return read_vowpal_wabbit(text, options)
+            case "JSON" if text.head.startswith(LOG_OPENING):
+                raise messages.error("it is a ledger's log; learn from it with `shortlist train`")
             case "JSON":
                 table = read_json(text, options.tags, ignored)
             case "table":

@@ -101,7 +101,9 @@ def _are_flags(tags: dict[str, list[str]], refuse: Refuse) -> bool:
     usual = lengths.most_common(1)[0][0]
     items = {item.lower() for each in lists.values() for item in each}
     repeating = [cell for cell, each in lists.items() if len(set(each)) < len(each)]
-    if items <= _FLAGS.keys() and not {"0", "-1"} <= items and (len(lengths) == 1 or repeating):
+    # As a set of two labels, `0|1` would be no different from `1|0`, and some rows would differ.
+    pairs = len(lengths) == 1 and len(lists) == len(tags)
+    if items <= _FLAGS.keys() and not {"0", "-1"} <= items and (repeating or pairs):
         for cell, each in lists.items():
             if len(each) != usual:
                 raise refuse(cell, f"has {len(each)} flags, where others have {usual}; correct it")
