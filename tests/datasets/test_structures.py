@@ -62,6 +62,7 @@ VECTORS = {
     "NumPy's scalars": lambda values: f"[{', '.join(f'np.float64({v})' for v in values)}]",
     "torch": lambda values: f"tensor({values}, dtype=torch.float64)",
     "R": r_vector,
+    "semicolons": lambda values: f"[{'; '.join(map(str, values))}]",
     "PostgreSQL": lambda values: "{" + ",".join(map(str, values)) + "}",
 }
 
@@ -86,6 +87,19 @@ def test_a_vector_of_flags_is_a_label_for_each(read, printer, option):
 @pytest.mark.parametrize("cells", [["1 0 0", "0 1 1"], ["1|0|0", "0|1|1"], ["1,-1,-1", "-1,1,1"]])
 def test_flags_need_no_brackets(read, cells):
     assert read(table(cells, x=5), tags="t").Y.tolist() == [[1, 0, 0], [0, 1, 1]]
+
+
+@pytest.mark.parametrize("mark", [" ", ",", ", ", ";", "|"])
+def test_a_vector_of_fractions_needs_no_brackets(read, mark):
+    cells = [mark.join(row) for row in (["0.5", "-1", "1e-05"], ["2.", "3", "4"])]
+    assert read(table(cells, y=1), labels="y").X.tolist() == [[0.5, -1, 1e-5], [2, 3, 4]]
+
+
+@pytest.mark.parametrize("option", ["labels", "tags"])
+def test_a_gap_among_flags_makes_the_row_unknown(read, option):
+    with pytest.warns(UserWarning, match="skipped 2 rows"):
+        data = read(table(["[1, None, 0]", "[1. nan 0.]", "[0, 1, 1]"], x=5), **{option: "t"})
+    assert data.Y.tolist() == [[0, 1, 1]]
 
 
 def test_json_lines_take_the_same_structures(read):
@@ -127,6 +141,7 @@ def test_lists_that_could_be_mistaken(read, cells, labels):
         "Counter({'a': 2})",
         "[<Tag: a>, <Tag: b>]",
         "['a', 'b'",
+        "[a, b",
         "['a' 'b' ... 'z']",
         '["a", … "z"]',
         "['a', 'b'] and more",
@@ -155,6 +170,8 @@ def test_any_other_structure_is_refused_as_tags(refusal, cell):
         (["[0.5, 1e99]"], "beyond ±1e30"),
         ([str(np.arange(2000.0))], "shortened"),
         (["[[1, 2], [3, 4]]"], "has lists or objects"),
+        (["(3,[0,2],[1.0,2.0])"], "has lists or objects"),
+        (["[0,5; 1,5]"], "not read here"),
         (['{"a": 1, "b": 2}'], "is an object"),
     ],
 )
@@ -177,7 +194,9 @@ def test_a_list_of_names_gives_the_features_that_it_does_in_json(read, dense):
     assert dense(printed.X) == dense(native.X)
 
 
-@pytest.mark.parametrize("cells", [["[deleted]", "(none)"], ["(0, 10]", "(10, 20]", "[20, 30)"]])
+@pytest.mark.parametrize(
+    "cells", [["[deleted]", "(none)"], ["rgb(1, 2, 3)"] * 2, ["(0, 10]", "(10, 20]", "[20, 30)"]]
+)
 def test_brackets_alone_make_no_structure(read, cells):
     assert set(read(table(cells, y=1), labels="y").feature_names) == {f"t={c}" for c in cells}
 

@@ -177,3 +177,11 @@ def test_a_column_that_the_model_needs_is_not_advised_away(refused, saved, file,
     message = refused(file(table.assign(age="old")), *saved(Learner(LABELS, ["age"], size=1)))
     assert "is not a number" in message
     assert "--ignore" not in message
+
+
+def test_a_model_with_unnamed_features_tells_grouped_digits_from_vectors(train, saved, file):
+    twin = Learner(["a"], 3, size=1)
+    start = saved(twin)
+    twin.update([1234.5, 0.5, 2], ["a"], clicked=[])
+    path = file('request,label,click,x,v\n1,a,0,"1,234.5","[0.5, 2]"\n')
+    assert train(path, *start).learner.to_bytes() == twin.to_bytes()

@@ -48,7 +48,8 @@ _TOKEN = re.compile(
 _SURE_STARTS = [
     # A bracket, and then a string, another bracket, a call, a keyword or two numbers.
     rf"""(?:[\[{{(]|{_NAME}\()\s*+(?:[bu]?['"]|[\[{{(]|<\w|{_NAME}[(=])""",
-    rf"(?:[\[{{(]|{_NAME}\()\s*+{_SCALAR}[\s,]++{_SCALAR}",
+    rf"""[\[{{(]\s*+{_SCALAR}(?:[\s,]++{_SCALAR}|,\s*+[\[{{('"])""",
+    rf"\[\s*+{_NUMBER}\s*+[;|]\s*+{_NUMBER}",
     rf"\[\s*+{_SCALAR}\s*+]$",
     r"\{[^,{}:=]++[:=]",
     r"\[[^\[\],]*+,[^\[\]]*+]$",
@@ -67,6 +68,7 @@ _NOT_BARE = re.compile(
 )
 _SHORTENED = re.compile(r"(?:^|\s)(?:\.\.\.|…)(?:\s|$)")
 _ESCAPE = re.compile(r"""\\([\\'"abfnrtvxuU0-3])|\\(.)""", re.DOTALL)
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _DEEPEST = 16
 _UNKNOWN = "is a structure that is not read here"
 
@@ -85,6 +87,8 @@ def is_bracketed(cell: str) -> bool:
 def parse(cell: str) -> list[Any] | dict[str, Any] | None:
     """The structure, whose leaves are str, `Number`, bool or None. None for plain text."""
     text = cell.strip()
+    if text.startswith(("[‘", "[“")):
+        text = text.translate(_STRAIGHT_QUOTES)
     if is_bracketed(text):
         try:
             structure: list[Any] | dict[str, Any] = DECODER.decode(text)
@@ -113,8 +117,10 @@ def _bare_items(inside: str) -> list[Any]:
     """Those of `news, New York`, or of `0.5 1.`"""
     if _SHORTENED.search(inside.replace(",", " ")):
         raise _shortened()
-    items = inside.split(",") if "," in inside else inside.split()
-    if "," not in inside and not all(map(_IS_SCALAR.fullmatch, items)):
+    if ";" in inside and "," in inside and re.fullmatch(r"[-+\d\s.,;]+", inside):
+        raise Unreadable(_UNKNOWN)
+    items = inside.split(next((mark for mark in ",;|" if mark in inside), None))
+    if not re.search("[,;|]", inside) and not all(map(_IS_SCALAR.fullmatch, items)):
         items = [inside]
     items = [item.strip() for item in items]
     return [_scalar(item) if _IS_SCALAR.fullmatch(item) else item for item in items if item]

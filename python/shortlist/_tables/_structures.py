@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
-from ._cells import fold, is_missing, is_missing_number, number, truth
+from ._cells import fold, is_missing, is_missing_number, truth
 from ._numbers import MAX_VALUE, Refuse
 from ._printed import Number, Unreadable, is_bracketed, is_structure, parse
 from ._table import ITEM
@@ -18,6 +18,10 @@ _NAME_KEYS = ["name", "label", "tag", "display_name", "tag_name", "label_name", 
 _VERDICT_KEYS = {"score", "probability", "prob", "confidence", "value", "selected", "relevant"}
 _R_LIST = re.compile(r"""c\((?:"|[-\d.]++L?,).*\)""", re.DOTALL)
 _R_RANGE = re.compile(r"(\d{1,4}):(\d{1,4})")
+_UNBRACKETED = re.compile(r"\s*+[-+]?\d++\.?[\deE+-]*+(?:[\s,;|]++[-+]?\d++\.?[\deE+-]*+)++\s*+")
+_FLOAT = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?")
+_UNQUOTED = {Number, bool, type(None)}
+_FLAGS = {"0", "1", "0.", "1.", "0.0", "1.0", "true", "false", "null", "NaN"}
 _JUDGED = 1000
 _CURE = "write a JSON list of names or of numbers"
 
@@ -30,6 +34,9 @@ def holds_structures(cells: Iterable[str]) -> bool:
     # R prints a list of one as the item itself.
     if is_from_r(known):
         return True
+    if all(map(_UNBRACKETED.fullmatch, known)) and any("." in cell for cell in known):
+        rows = list(map(_unbracketed, known))
+        return len(set(map(len, rows))) == 1 and all(map(_is_vector, rows))
     sure = [cell.startswith(ITEM) or is_structure(cell) for cell in known]
     likely = sum(each or is_bracketed(cell) for each, cell in zip(sure, known, strict=True))
     return any(sure) and 2 * likely > len(known)
@@ -107,6 +114,11 @@ def names_in(value: list[Any] | dict[str, Any]) -> list[str]:
         if _name_key(value) is None:
             raise Unreadable("has a tag that is neither true nor false")
         value = [value]
+    # A gap among flags keeps its place.
+    if len(value) > 1 and all(
+        type(item) in _UNQUOTED and as_cell(item) in _FLAGS for item in value
+    ):
+        return list(map(as_cell, value))
     return [_name(item) for item in value if item is not None]
 
 
@@ -124,10 +136,18 @@ def as_cell(value: Any) -> str:
 
 
 def _parsed(cell: str, refuse: Refuse) -> list[Any] | dict[str, Any] | None:
+    if _UNBRACKETED.fullmatch(cell):
+        return _unbracketed(cell)
     try:
         return structure_in(cell, from_r=True)
     except Unreadable as problem:
         raise refuse(cell, f"{problem}; {_CURE}") from None
+
+
+def _unbracketed(cell: str) -> list[Any]:
+    """The items of `0.5 1.5`. One such as `1-2` is no number."""
+    items = re.split(r"[\s,;|]+", cell.strip())
+    return [Number(item) if _FLOAT.fullmatch(item) else item for item in items]
 
 
 def _name(item: Any) -> str:
@@ -151,9 +171,9 @@ def _is_vector(items: list[Any]) -> bool:
     """Quoted items count if they are fractions: whole numbers alone are more likely ids."""
     kinds = set(map(type, items))
     if str not in kinds:
-        return kinds <= {Number, bool, type(None)}
-    plain = (number(item) is not None and re.fullmatch(r"[-+\d.eE]+", item) for item in items)
-    return kinds <= {Number, str} and all(plain) and any("." in item for item in items)
+        return kinds <= _UNQUOTED
+    is_plain = kinds <= {Number, str} and all(map(_FLOAT.fullmatch, items))
+    return is_plain and any("." in item for item in items)
 
 
 def _are_ids(items: list[Any]) -> bool:

@@ -176,7 +176,8 @@ class Encoding:
                 self._left_out.setdefault(reason, []).append(sample.name)
                 continue
             if numbers:
-                kind = Kind.VECTOR if holds_structures(known) else Kind.NUMBER
+                is_vector = holds_structures(known) and not self._is_numeric(sample)
+                kind = Kind.VECTOR if is_vector else Kind.NUMBER
             else:
                 kind = self._forced.get(at) or self._kind(sample, known)
             self.used[at] = Feature(sample.name, kind, self._reader(kind, sample, known))

@@ -33,8 +33,10 @@ _Row = TypeVar("_Row", bound=Hashable)
 _WHOLE = re.compile(r"\d+\.0*")
 _ANGLED = re.compile(r"(?:<[^<>/'\"][^<>]*+>\s*+)++")
 _QUOTED = re.compile(rf"{STRING}(?:\s*+,?\s*+{STRING})*+")
-# Brackets around quotes, markup, and the lines of a printed Series or of YAML.
-_WITHIN_TEXT = re.compile(r"""[\[{]\s*+['"]|</\w|=>|\w:\d+:[{"]|\bdtype: |\A- .*\n- """)
+# Brackets around quotes or left open, markup, and the lines of a printed Series or of YAML.
+_WITHIN_TEXT = re.compile(
+    r"""[\[{]\s*+['"]|</\w|=>|\w:\d+:[{"]|\bdtype: |\A- .*\n- |\A[\[{][^\]}]*\Z"""
+)
 _FLAGS = {"0": False, "-1": False, "false": False, "1": True, "true": True}
 _CURE = "write the labels as in news|sport, or as a JSON list of names"
 
@@ -56,7 +58,11 @@ def read_tags(name: str, cells: list[str], refuse: Refuse, messages: Messages) -
     tags = {}
     for cell, items in lists.items():
         found = _split(cell, separator, refuse) if items is None else items
-        tags[cell] = [_tag(item) for item in found if fold(item)]
+        names = [_tag(item) for item in found if fold(item)]
+        known = [each for each in names if each not in ("null", "NaN")]
+        # A vector of flags with a gap in it is a row with unknown labels.
+        if len(names) < 2 or known == names or not all(each in _FLAGS for each in known):
+            tags[cell] = names
     if _are_flags(tags, refuse):
         messages.note("each list has a 0 or a 1 for every label")
         return _from_flags(name, cells, tags)
