@@ -11,8 +11,8 @@ import numpy as np
 from .._files import replacing
 from .._report._extra import require_matplotlib
 from .._report._study import Study
+from .._textio import counted
 from ..datasets import Dataset, SparseMatrix, load, synthetic
-from ..datasets._messages import counted
 from ._console import note, warn
 from ._learner_flags import add_learner_flags, given_options
 from ._outputs import check_outputs
@@ -50,7 +50,7 @@ def add_parser(subparsers: Subparsers) -> None:
     parser = add_command(subparsers, "simulate", summary, _EXAMPLES)
     parser.usage = "%(prog)s [FILE] [--size S | --miss-cost A] [options]"
     parser.description = _DESCRIPTION
-    formats = "ARFF, LIBSVM, CSV, TSV, JSON Lines or .npz, which may be compressed"
+    formats = "CSV, TSV, Parquet, JSON Lines, ARFF, LIBSVM, .npz, fastText or Vowpal Wabbit"
     parser.add_argument("file", nargs="?", metavar="FILE", help=formats)
 
     add = parser.add_argument_group("reading FILE").add_argument

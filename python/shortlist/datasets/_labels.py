@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._messages import Messages, counted
+from .._textio import Messages, counted
 from ._sparse import SparseMatrix, from_entries
 
 _LARGEST_DENSE = 2**28
@@ -47,12 +47,14 @@ class Labels:
                     "labels; give a file whose labels are filled in",
                     first,
                 )
-            where = "" if first is None else f", the first on line {first}"
+            where = "" if first is None else f", the first on {messages.unit} {first}"
             messages.warn(f"skipped {counted(total - kept, 'row')} with unknown labels{where}")
         if not self.names:
             raise messages.error("no row has a label; give a file with the labels in it")
-        keep = self.known[self.rows]
-        rows, columns = (np.cumsum(self.known) - 1)[self.rows[keep]], self.columns[keep]
+        rows, columns = self.rows, self.columns
+        if kept < total:
+            keep = self.known[rows]
+            rows, columns = (np.cumsum(self.known) - 1)[rows[keep]], columns[keep]
         shape = (kept, len(self.names))
         if shape[0] * shape[1] > _LARGEST_DENSE:
             sparse = from_entries(rows, columns, np.ones(len(rows), np.int32), shape)
