@@ -22,10 +22,12 @@ __all__ = [
     "__version__",
     "learn_logged",
     "model_checksum",
+    "parse_numbers",
     "read_arff",
     "read_libsvm",
     "replay",
     "simd_levels",
+    "split_columns",
     "token_columns",
 ]
 
@@ -283,4 +285,8 @@ def read_arff(chunks: Iterable[str]) -> dict[str, Any]: ...
 def read_libsvm(
     chunks: Iterable[str], labels: int | None
 ) -> list[tuple[_SparseRows, int, int]]: ...
+def split_columns(
+    text: str, delimiter: str, width: int
+) -> tuple[NDArray[np.int64], list[str]] | None: ...
+def parse_numbers(runs: Sequence[str], decimal: str) -> NDArray[np.float64] | None: ...
 def token_columns(tokens: Sequence[str], buckets: int) -> NDArray[np.uint32]: ...

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..datasets._messages import printable
+from .._textio import printable
 from ._run import Run
 
 _NAMES = {
