@@ -12,8 +12,8 @@ ROOT = Path(__file__).parents[1]
 # A module of the core imports only from the layers before its own.
 LAYERS = [
     {"base"},
-    {"input", "catalogue", "rule", "slate"},
-    {"scaling"},
+    {"input", "catalogue", "rule"},
+    {"scaling", "slate"},
     {"linalg"},
     {"model"},
     {"policy"},

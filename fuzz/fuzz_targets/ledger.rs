@@ -49,7 +49,7 @@ fn exercise(mut ledger: Ledger, mut learner: Learner) {
     ledger.click(id.clone(), shown.first().unwrap_or(&id).clone(), 0.0).unwrap();
     if !ledger.is_repeat(&id, 0.0) {
         let labels = learner.labels().len();
-        let new = NewDecision { row, shown, choice: Choice::default(), labels };
+        let new = NewDecision { row, shown, pairs: None, choice: Choice::default(), labels };
         ledger.add(id, 0.0, new, false).unwrap();
     }
     check_saving(&ledger, &learner);

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from ._core import Slate, Slates, __version__
 from ._errors import DataFileError, ModelFileError
-from ._hashed import Hashed
+from ._features import Hashed, Text
 from ._learner import Learner
 from ._ledger import Ledger
 from ._report import Report
@@ -24,6 +24,7 @@ __all__ = [
     "Report",
     "Slate",
     "Slates",
+    "Text",
     "__version__",
     "simulate",
 ]

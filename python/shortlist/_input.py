@@ -42,6 +42,12 @@ class Layout:
             # SciPy's older classes have no 1-D form, so their rows are 1 × d.
             return len(x.shape) == 2 and not (x.shape[0] == 1 and _is_spmatrix(x))
         if _is_sequence(x):
+            # A row's first value may be a list of categories or of words.
+            if len(x) == len(self.categorical) > 0 and self.categorical[0]:
+                return all(_is_row(each) for each in x) and (
+                    isinstance(x[0], Mapping)
+                    or all(len(each) in (len(x), self.width) for each in x)
+                )
             return bool(x) and _is_row(x[0])
         if _is_column_of_rows(x):
             return True
@@ -86,6 +92,24 @@ class Layout:
         if array.dtype.kind in "OUT" or self._has_categories(array.shape[1]):
             return _frames.plain_values("X", array)
         return _borrowable("X", array)
+
+    def beside(self, X: Any, ids: list[Any] | None) -> Any:
+        """Label or pair rows, as `matrix` takes them.
+
+        A pandas table that is indexed by `ids` is put in their order, and the values of a single
+        feature need not be in rows of their own.
+        """
+        if ids is not None and X.index.is_unique and set(X.index) == set(ids):
+            # An index that only counts the rows says nothing of labels that happen to be numbers.
+            X = X if type(X.index).__name__ == "RangeIndex" and not X.index.name else X.loc[ids]
+        if _is_sparse(X) or _frames.is_table(X) or self.hashed:
+            return X
+        if self.width == 1 and not any(self.categorical):
+            if len(getattr(X, "shape", ())) == 1 and not _is_column_of_rows(X):
+                return np.asanyarray(X)[:, None]
+            if _is_sequence(X) and X and not _is_row(X[0]):
+                return [[value] for value in X]
+        return X
 
     def _has_categories(self, values: int) -> bool:
         """Whether a row of this many values holds categories that are yet to be encoded."""

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from . import _files
 from ._core import LearnerBase, State
-from ._types import Features, Ids, Link, PositionCosts
+from ._types import Features, Ids, Labels, Link, Matrix, PositionCosts
 
 
 class Learner(LearnerBase):
@@ -15,9 +15,13 @@ class Learner(LearnerBase):
     has the details.
 
     Args:
-        labels: K, for the labels 0 … K−1, or distinct ids, all str or all int.
+        labels: K, for the labels 0 … K−1, or distinct ids, all str or all int. With label
+            features, it may be a mapping from ids to their rows.
         features: a count, a list of names, `Hashed`, or a schema such as
-            `{"age": float, "region": ["north", "south"]}`.
+            `{"age": float, "region": ["north", "south"], "query": Text()}`.
+        label_features: what is known of each label, in any of those forms.
+        label_rows: a row of them for each label, as a matrix or a table.
+        pair_features: what depends on both the request and the label, likewise.
         size: rank this many labels.
         miss_cost: choose each slate's length. A relevant label left out costs this, from 0 to 1,
             and an irrelevant one shown costs the rest of 1.
@@ -26,10 +30,15 @@ class Learner(LearnerBase):
             function of position and length, or its table.
         exploration: the factor on every width; 0 for none.
         prior_variance: the prior variance of each of a label's own weights.
-        base_rate: the chance of a click that a new label starts with.
+        base_rate: the chance of a click that a new label starts with. Leave it out, and it is
+            learned.
+        sharing: whether labels share a model, so that a new one starts from what others taught.
+        growth: how fast the width of a neglected label grows.
+        sampling: "centred" or "optimistic": where `explore="sample"` draws a score.
         covariance: "full", "diagonal", which is smaller and faster, or "auto".
         scaling: "auto" standardises columns, as fitted to the first 256 rounds; "unit" scales each
             row to length 1; "none" leaves it alone.
+        rescale: whether a column that those rounds misjudged may be scaled anew later.
         missing: "error", or "mean" to let NaN and None stand for the column's mean.
         unknown: "error", or "skip" to pass over ids that are not in the catalogue.
         examination: the chance that each position is looked at, such as [1, 0.7, 0.5].
@@ -45,9 +54,12 @@ class Learner(LearnerBase):
 
     def __new__(
         cls,
-        labels: int | Ids,
+        labels: int | Labels,
         features: Features,
         *,
+        label_features: Features | None = None,
+        label_rows: Matrix | None = None,
+        pair_features: Features | None = None,
         size: int | None = None,
         miss_cost: float | None = None,
         min_size: int | None = None,
@@ -56,8 +68,12 @@ class Learner(LearnerBase):
         exploration: float | None = None,
         prior_variance: float | None = None,
         base_rate: float | None = None,
+        sharing: bool | None = None,
+        growth: float | None = None,
+        sampling: Literal["centred", "optimistic"] | None = None,
         covariance: Literal["auto", "full", "diagonal"] = "auto",
         scaling: Literal["auto", "unit", "none"] = "auto",
+        rescale: bool | None = None,
         missing: Literal["error", "mean"] = "error",
         unknown: Literal["error", "skip"] = "error",
         examination: Sequence[float] | None = None,
@@ -83,6 +99,9 @@ class Learner(LearnerBase):
         alpha: float | None = None,
         project: Literal["all", "shown"] = "all",
         scaling: Literal["none", "unit"] = "none",
+        label_features: None = None,
+        label_rows: None = None,
+        pair_features: None = None,
     ) -> Self:
         """A learner that follows Gentile and Orabona's rule to the letter.
 
@@ -100,6 +119,7 @@ class Learner(LearnerBase):
             alpha: a practical width with no proof, in place of `norm_bound` and `delta`.
             project: which labels an update projects: "all", or those "shown".
             scaling: "none" refuses a row longer than 1, and "unit" scales it to length 1.
+            label_features, label_rows, pair_features: refused, since each label learns alone.
 
         >>> learner = Learner.paper(3, 2, size=1, link="square", alpha=0.25)
         >>> learner.update([1.0, 0.0], [2], clicked=[2])

@@ -10,7 +10,7 @@ from . import _files, _log
 from ._core import LedgerCore, Slate
 from ._errors import ModelFileError
 from ._learner import Learner
-from ._types import Explore, Id, Ids, Row
+from ._types import Explore, Id, Ids, Labels, Matrix, Pairs, Row
 
 
 class Ledger:
@@ -94,6 +94,7 @@ class Ledger:
         size: int | None = None,
         eligible: Ids | None = None,
         exclude: Ids | None = None,
+        pairs: Pairs | None = None,
         explore: Explore = "optimistic",
         seed: int | None = None,
     ) -> Slate:
@@ -104,7 +105,9 @@ class Ledger:
         >>> Ledger(Learner(["news", "sport"], 0, size=2)).select([], id=17, exclude=["news"])
         Slate(['sport'])
         """
-        return self._core.select(x, id, self._clock(), size, eligible, exclude, explore, seed)
+        return self._core.select(
+            x, id, self._clock(), size, eligible, exclude, pairs, explore, seed
+        )
 
     def record(
         self,
@@ -115,20 +118,22 @@ class Ledger:
         at: float | None = None,
         eligible: Ids | None = None,
         exclude: Ids | None = None,
+        pairs: Pairs | None = None,
         explore: Explore | None = None,
         rounds: int | None = None,
     ) -> bool:
         """Settle what is due at the time `at`, and keep a decision that was made elsewhere then.
 
-        It returns False for a repeat of an `id`, and keeps the first. The arguments after `at`
-        say how the slate was chosen, and by a model of how many rounds. They are only logged.
+        It returns False for a repeat of an `id`, and keeps the first. `pairs` is as for
+        `Learner.update`. The other arguments after `at` say how the slate was chosen, and by a
+        model of how many rounds. They are only logged.
 
         >>> ledger = Ledger(Learner(["news", "sport"], 0, size=1))
         >>> ledger.record([], ["news"], id=18, at=100), ledger.record([], ["news"], id=18, at=100)
         (True, False)
         """
         at = self._clock() if at is None else at
-        return self._core.record(x, shown, id, at, eligible, exclude, explore, rounds)
+        return self._core.record(x, shown, id, at, eligible, exclude, pairs, explore, rounds)
 
     def click(self, id: Id, label: Id, at: float | None = None) -> bool:
         """Take a click that was made at the time `at`, and say whether it counted now.
@@ -161,7 +166,7 @@ class Ledger:
         """
         return dict(self._core.stats())
 
-    def add_labels(self, ids: Ids) -> None:
+    def add_labels(self, ids: Labels, rows: Matrix | None = None) -> None:
         """`Learner.add_labels`, logged.
 
         >>> ledger = Ledger(Learner(["news"], 0, size=1))
@@ -169,7 +174,7 @@ class Ledger:
         >>> ledger.learner.labels
         ['news', 'sport']
         """
-        self._core.add_labels(ids, self._clock())
+        self._core.add_labels(ids, rows, self._clock())
 
     def remove_labels(self, ids: Ids) -> None:
         """`Learner.remove_labels`, logged. A pending decision still teaches its other labels.
@@ -181,7 +186,7 @@ class Ledger:
         """
         self._core.remove_labels(ids, self._clock())
 
-    def set_labels(self, ids: Ids) -> None:
+    def set_labels(self, ids: Labels, rows: Matrix | None = None) -> None:
         """`Learner.set_labels`, logged.
 
         >>> ledger = Ledger(Learner(["news", "sport"], 0, size=1))
@@ -189,7 +194,15 @@ class Ledger:
         >>> ledger.learner.labels
         ['sport', 'music']
         """
-        self._core.set_labels(ids, self._clock())
+        self._core.set_labels(ids, rows, self._clock())
+
+    def set_label_rows(self, ids: Labels, rows: Matrix | None = None) -> None:
+        """`Learner.set_label_rows`, logged. Pending decisions will be learned with the new rows.
+
+        >>> ledger = Ledger(Learner({"hat": [20]}, 0, label_features=["price"], size=1))
+        >>> ledger.set_label_rows({"hat": {"price": 15}})
+        """
+        self._core.set_label_rows(ids, rows, self._clock())
 
     def decay(self, keep: float) -> None:
         """`Learner.decay`, logged. Pending decisions will count in full.
@@ -212,10 +225,9 @@ class Ledger:
             self._core.log_to(None)
             return
         path, learner = _log_path(log), self.learner
-        features, rule = learner.features, learner.rule
 
         def prepare(options: dict[str, Any]) -> tuple[str, object, str]:
-            return path, _log.prepare(path), _log.describe(features, rule, options, self.window)
+            return path, _log.prepare(path), _log.describe(learner, options, self.window)
 
         self._core.log_to(prepare)
 

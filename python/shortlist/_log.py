@@ -7,12 +7,15 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from ._claims import Claim, claim
-from ._core import LOG_OPENING
+from ._core import LOG_OPENING, LearnerBase
 from ._errors import DataFileError
-from ._hashed import Hashed
+from ._features import Hashed, IdCategories, Text
 from ._types import Features
 
-CHANGES = ("add_labels", "remove_labels", "set_labels", "decay")
+CHANGES = ("add_labels", "remove_labels", "set_labels", "set_label_rows", "decay")
+FEATURE_KINDS = ("features", "label_features", "pair_features")
+FIRST_OPTIONS = {"sharing": False, "growth": 0.0, "sampling": "centred", "rescale": False}
+"""The values that leave the default rule as it was before it had these options."""
 # A log that was emptied from outside, as by logrotate, goes on with any kind of line.
 _OPENINGS = [
     LOG_OPENING.encode(),
@@ -21,23 +24,29 @@ _OPENINGS = [
 _BLOCK = 1 << 16
 
 
-def describe(features: Features, rule: str, options: dict[str, Any], window: float) -> str:
+def describe(learner: LearnerBase, options: dict[str, Any], window: float) -> str:
     """The members of a log's first line that the extension does not write itself."""
-    members = {
-        "features": features_to_json(features),
-        "rule": rule,
-        "options": options,
-        "window": window,
-    }
+    kinds = {name: getattr(learner, name) for name in FEATURE_KINDS}
+    members = {name: features_to_json(each) for name, each in kinds.items() if each is not None}
+    # A learner that uses nothing new has a log of version 1, whose readers know none of these.
+    if FIRST_OPTIONS.items() <= options.items():
+        options = {name: value for name, value in options.items() if name not in FIRST_OPTIONS}
+    members |= {"rule": learner.rule, "options": options, "window": window}
     return json.dumps(members, separators=(",", ":"))[1:-1]
+
+
+def logged_options(start: dict[str, Any]) -> dict[str, Any]:
+    """The options on a start line, with those that it leaves out."""
+    return (FIRST_OPTIONS if start["rule"] == "default" else {}) | dict(start["options"])
 
 
 def features_to_json(features: Features) -> Any:
     if isinstance(features, Hashed):
-        return {"hashed": features.buckets}
+        roles = {"ids": features._ids, "text": features._text}
+        return {"hashed": features.buckets} | {role: of for role, of in roles.items() if of}
     if isinstance(features, dict):
         # A list, since the order of a JSON object's members does not survive every tool.
-        return {"schema": [[name, None if of is float else of] for name, of in features.items()]}
+        return {"schema": [[name, _kind_to_json(kind)] for name, kind in features.items()]}
     return features
 
 
@@ -45,8 +54,23 @@ def features_from_json(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     if "hashed" in value:
-        return Hashed(value["hashed"])
-    return {name: float if of is None else of for name, of in value["schema"]}
+        ids, text = (tuple(value.get(role, ())) for role in ("ids", "text"))
+        return Hashed(value["hashed"], _ids=ids, _text=text)
+    return {name: _kind_from_json(kind) for name, kind in value["schema"]}
+
+
+def _kind_to_json(kind: Any) -> Any:
+    if isinstance(kind, Text):
+        return {"text": kind.buckets}
+    if isinstance(kind, IdCategories):
+        return {"ids": kind}
+    return None if kind is float else kind
+
+
+def _kind_from_json(kind: Any) -> Any:
+    if isinstance(kind, dict):
+        return Text(kind["text"]) if "text" in kind else IdCategories(kind["ids"])
+    return float if kind is None else kind
 
 
 @contextlib.contextmanager

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
-from ._hashed import Hashed
+from ._features import Hashed, Text
 
 Id: TypeAlias = int | str
 Ids: TypeAlias = Iterable[Id]
-Features: TypeAlias = int | Sequence[str] | Mapping[str, type | Sequence[Id]] | Hashed
+Features: TypeAlias = int | Sequence[str] | Mapping[str, type | Text | Sequence[Id]] | Hashed
 PositionCosts: TypeAlias = (
     Literal["constant", "linear"] | Callable[[int, int], float] | Sequence[Sequence[float]]
 )
@@ -17,3 +17,6 @@ Link: TypeAlias = Literal["logistic", "square", "exponential"]
 # These come from libraries that need not be installed.
 Row: TypeAlias = Any
 Matrix: TypeAlias = Any
+
+Labels: TypeAlias = Ids | Mapping[Any, Row]
+Pairs: TypeAlias = Matrix | Mapping[Any, Row]

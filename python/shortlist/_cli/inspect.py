@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._errors import ModelFileError
-from .._hashed import Hashed
+from .._features import Hashed
 from .._learner import Learner
 from .._ledger import Ledger
 from .._report._study import shortened

@@ -146,7 +146,7 @@ class Report:
         return fragment(self._study())
 
     def _study(self) -> Study:
-        from ..datasets._messages import counted
+        from .._textio import counted
         from ._study import Series, Study
 
         reports = [self, *self.baselines.values()]

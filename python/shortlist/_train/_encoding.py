@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, TypeAlias
 
-from .._hashed import Hashed
+from .._features import Hashed
 from .._tables import (
     MOST_CATEGORIES,
     Decimal,

@@ -11,7 +11,7 @@ from itertools import islice
 from .._core import LoggedRow, model_checksum
 from .._errors import DataFileError
 from .._learner import Learner
-from .._log import features_from_json
+from .._log import features_from_json, logged_options
 from .._progress import Bar
 from .._textio import Messages, TextFile, counted
 from ._entries import FORMAT, Entry, entries
@@ -62,6 +62,7 @@ class Replay:
         self._trainer = None if model is None else Trainer(model)
         self._round: int | None = None
         """The round that the next line should have."""
+        self._decay_frees_cells = True
         self._in_step = True
         """Whether the learner is a copy of the ledger's, as far as the log has shown."""
 
@@ -105,7 +106,7 @@ class Replay:
                     number,
                 )
             else:
-                _apply(self._trainer, entry)
+                _apply(self._trainer, entry, self._decay_frees_cells)
         except DataFileError:
             raise
         except (ValueError, TypeError, LookupError, OverflowError) as error:
@@ -115,8 +116,9 @@ class Replay:
 
     def _start(self, number: int, entry: Entry) -> None:
         first = self._round is None
+        self._decay_frees_cells = entry.get("decay_frees_cells") is True
         if self._trainer is None or (self._model is None and entry["round"] == 0):
-            options = entry["options"] | {"rule": entry["rule"]}
+            options = logged_options(entry) | {"rule": entry["rule"]}
             features = features_from_json(entry["features"])
             self._trainer, first = Trainer(self._build(entry["labels"], features, options)), True
         self._check_features(entry, number)
@@ -159,7 +161,7 @@ def _numbered(text: TextFile, count: int) -> Iterator[tuple[int, str]]:
     return enumerate(islice(text.lines(), count), 1)
 
 
-def _apply(trainer: Trainer, entry: Entry) -> None:
+def _apply(trainer: Trainer, entry: Entry, decay_frees_cells: bool) -> None:
     match entry["type"]:
         case "decision":
             shown, clicked, removed = entry["shown"], set(entry["clicked"]), set(entry["removed"])
@@ -176,8 +178,10 @@ def _apply(trainer: Trainer, entry: Entry) -> None:
             trainer.remove_labels(entry["ids"])
         case "set_labels":
             trainer.set_labels(entry["ids"])
-        case "decay":
+        case "decay" if decay_frees_cells:
             trainer.learner.decay(entry["keep"])
+        case "decay":
+            trainer.learner._decay_keeping_cells(entry["keep"])
 
 
 def _same(features: object, others: object) -> bool:

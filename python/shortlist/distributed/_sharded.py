@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .._core import DriverCore, LearnerBase
 from .._files import FilePath
 from .._learner import Learner
-from .._types import Features, Ids
+from .._types import Features, Ids, Labels
 from ._driver import Driver, naming
 from ._folder import Folder
 
@@ -65,7 +65,7 @@ class ShardedLearner:
 
     def __init__(
         self,
-        labels: int | Ids,
+        labels: int | Labels,
         features: Features,
         *,
         shards: int,
@@ -219,6 +219,7 @@ class ShardedLearner:
     add_labels = _change(LearnerBase.add_labels)
     remove_labels = _change(LearnerBase.remove_labels)
     set_labels = _change(LearnerBase.set_labels)
+    set_label_rows = _change(LearnerBase.set_label_rows)
 
     @property
     def shards(self) -> int:
@@ -245,6 +246,16 @@ class ShardedLearner:
     def features(self) -> Features:
         """The features as they were given."""
         return self._driver.core.features
+
+    @property
+    def label_features(self) -> Features | None:
+        """The labels' features as they were given, or None."""
+        return self._driver.core.label_features
+
+    @property
+    def pair_features(self) -> Features | None:
+        """The pair features as they were given, or None."""
+        return self._driver.core.pair_features
 
     @property
     def rounds(self) -> int:

@@ -55,14 +55,20 @@ pub fn external(error: PyErr) -> Error {
 
 impl Failure {
     pub fn in_row(self, row: usize) -> Self {
+        self.reworded(|error| error.in_row(row))
+    }
+
+    /// Changes the message of a `TypeError` or a `ValueError`.
+    #[cold]
+    pub fn reworded(self, reword: impl FnOnce(Error) -> Error) -> Self {
         match self {
-            Self::Core(error) => Self::Core(error.in_row(row)),
+            Self::Core(error) => Self::Core(reword(error)),
             Self::Python(error) => Python::attach(|py| {
                 let message = error.value(py).to_string();
                 if error.get_type(py).is(py.get_type::<PyTypeError>()) {
-                    Error::Type(message).in_row(row).into()
+                    reword(Error::Type(message)).into()
                 } else if error.get_type(py).is(py.get_type::<PyValueError>()) {
-                    Error::Value(message).in_row(row).into()
+                    reword(Error::Value(message)).into()
                 } else {
                     error.into()
                 }

@@ -4,19 +4,20 @@ use numpy::{IntoPyArray, PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 use shortlist_core::base::simd::Level;
-use shortlist_core::learner::{LONG_WORK, Quantity};
+use shortlist_core::learner::{Among, LONG_WORK, Quantity, Shown};
 use shortlist_core::ledger::Change;
 use shortlist_core::rule::Rule;
-use shortlist_core::{Error, Learner, vec_with_room};
+use shortlist_core::{Error, Learner, Watch, vec_with_room};
 
 use crate::convert::feedback::{self, Feedback};
-use crate::convert::request::{Argument, RequestArguments};
-use crate::convert::rows::{Borrowed, RowReader};
+use crate::convert::request::{Argument, RequestArguments, eligible_and_pairs};
+use crate::convert::rows::Borrowed;
 use crate::convert::scalars::{self, optional, real};
-use crate::convert::{ids, options, within_rows};
+use crate::convert::side::Readers;
+use crate::convert::{features, ids, options, within_rows};
 use crate::errors::Outcome;
 use crate::lock::Lock;
-use crate::results;
+use crate::results::{self, check_room};
 use crate::signals::call_back;
 use crate::slate::{Slate, Slates};
 use crate::state::State;
@@ -25,7 +26,7 @@ use crate::state::State;
 #[pyclass(frozen, subclass, name = "Learner", module = "shortlist._core")]
 pub struct LearnerBase {
     pub lock: Lock,
-    pub rows: RowReader,
+    pub readers: Readers,
     pub rule: Rule,
 }
 
@@ -45,23 +46,51 @@ impl LearnerBase {
         self.lock.write(py, work, |learner, watch| change.apply(learner, watch))
     }
 
-    fn values<'py>(&self, x: &Bound<'py, PyAny>, quantity: Quantity) -> Outcome<Bound<'py, PyAny>> {
-        let py = x.py();
+    /// A write that learns from feedback, and so may rescale a column.
+    #[inline]
+    pub fn learn<R: Send>(
+        &self,
+        py: Python,
+        work: impl Fn(&Learner) -> usize,
+        learn: impl FnOnce(&mut Learner, &mut Watch) -> shortlist_core::Result<R> + Send,
+    ) -> Outcome<R> {
+        let (result, rescaled) = self.lock.write(py, work, |learner, watch| {
+            Ok((learn(learner, watch)?, learner.take_rescaled()))
+        })?;
+        self.readers.warn(py, rescaled);
+        Ok(result)
+    }
+
+    fn values<'py>(
+        &self,
+        x: &Bound<'py, PyAny>,
+        eligible: Argument,
+        pairs: Argument,
+        quantity: Quantity,
+    ) -> Outcome<Bound<'py, PyAny>> {
+        let (py, reader) = (x.py(), &self.readers.row);
         let work = |learner: &Learner, stored| learner.values_work(stored);
-        if !self.rows.is_matrix(x)? {
-            let row = self.rows.row(x)?;
+        if !reader.is_matrix(x)? {
+            let (row, mut eligible) = (reader.row(x)?, optional("eligible", eligible, ids::ids)?);
+            let pairs = self.readers.pairs(pairs, &mut eligible)?;
+            let among = Among { eligible: eligible.as_deref(), pairs: pairs.as_deref() };
             let work = |learner: &Learner| work(learner, row.stored());
-            let values = self
-                .lock
-                .read(py, work, |learner, watch| learner.values_for_row(&row, quantity, watch))?;
+            let values = self.lock.read(py, work, |learner, watch| {
+                learner.values_for_row(&row, among, quantity, watch)
+            })?;
             return Ok(values.into_pyarray(py).into_any());
         }
-        let held = self.rows.matrix(x)?;
+        let held = reader.matrix(x)?;
         let rows = held.matrix()?;
+        let (eligible, pairs) = eligible_and_pairs(&self.readers, eligible, pairs, rows.rows())?;
+        let among = |i| Among {
+            eligible: eligible.get(i).as_deref(),
+            pairs: pairs.as_ref().map(|pairs| pairs.get(i)),
+        };
         let (values, labels) = self.lock.read(
             py,
             |learner| work(learner, rows.mean_stored()).saturating_mul(rows.rows()),
-            |learner, watch| Ok((learner.values(&rows, quantity, watch)?, learner.labels().len())),
+            |learner, watch| learner.values(&rows, among, quantity, watch),
         )?;
         Ok(values.into_pyarray(py).reshape([rows.rows(), labels])?.into_any())
     }
@@ -83,31 +112,33 @@ impl LearnerBase {
     #[new]
     fn new(mut state: PyRefMut<State>) -> PyResult<Self> {
         let learner = state.take()?;
-        let rows =
-            RowReader::new(state.py(), learner.features().clone(), learner.options().missing)?;
-        Ok(Self { rows, rule: learner.options().rule, lock: Lock::new(learner) })
+        let readers = Readers::new(state.py(), learner.inputs(), learner.options().missing)?;
+        Ok(Self { readers, rule: learner.options().rule, lock: Lock::new(learner) })
     }
 
     /// Choose the slate for the row `x`. This changes nothing.
     ///
     /// `size` is this request's length. Only `eligible` labels are chosen, and none of `exclude`.
+    /// With pair features, `pairs` has a row for each eligible id, or maps those ids to their rows.
     /// `explore` is "optimistic", "sample", which `seed` makes repeatable, or "none".
     ///
     /// >>> from shortlist import Learner
     /// >>> Learner(["news", "sport"], 2, size=2).select([0.5, 1.0], exclude=["news"])
     /// Slate(['sport'])
-    #[pyo3(signature = (x, *, size=None, eligible=None, exclude=None, explore="optimistic", seed=None))]
+    #[pyo3(signature = (x, *, size=None, eligible=None, exclude=None, pairs=None, explore="optimistic", seed=None))]
     fn select(
         &self,
         x: &Bound<PyAny>,
         size: Argument,
         eligible: Argument,
         exclude: Argument,
+        pairs: Argument,
         #[pyo3(from_py_with = scalars::explore)] explore: &str,
         seed: Argument,
     ) -> Outcome<Slate> {
-        let row = self.rows.row(x)?;
-        let request = RequestArguments { size, eligible, exclude, explore, seed }.for_one()?;
+        let row = self.readers.row.row(x)?;
+        let request = RequestArguments { size, eligible, exclude, pairs, explore, seed }
+            .for_one(&self.readers)?;
         let work = |learner: &Learner| learner.select_work(row.stored(), &request);
         let picks = self.lock.read(x.py(), work, |learner, _| learner.select(&row, &request))?;
         Ok(Slate { picks, link: self.rule.link() })
@@ -116,53 +147,58 @@ impl LearnerBase {
     /// Learn from one request. `shown` is a `Slate`, or ids in display order.
     ///
     /// Give either `clicked`, the ids among them that were relevant, or `rewards`, a number in
-    /// [0, 1] or a bool for each.
+    /// [0, 1] or a bool for each. A `Slate` carries its labels' pair rows; beside plain ids, give
+    /// them in `pairs`.
     ///
     /// >>> from shortlist import Learner
     /// >>> learner = Learner(["news", "sport"], 2, size=2)
     /// >>> learner.update([0.5, 1.0], ["news", "sport"], clicked=["sport"])
     /// >>> learner.select([0.5, 1.0]).labels
     /// ['sport', 'news']
-    #[pyo3(signature = (x, shown, *, clicked=None, rewards=None))]
+    #[pyo3(signature = (x, shown, *, clicked=None, rewards=None, pairs=None))]
     fn update(
         &self,
         x: &Bound<PyAny>,
         shown: &Bound<PyAny>,
         clicked: Argument,
         rewards: Argument,
+        pairs: Argument,
     ) -> Outcome<()> {
-        let (row, shown) = (self.rows.row(x)?, ids::shown(shown)?);
-        let feedback = Feedback::new(clicked, rewards)?;
-        self.lock.write(
+        let (row, ids) = (self.readers.row.row(x)?, ids::shown(shown)?);
+        let (feedback, pairs) =
+            (Feedback::new(clicked, rewards)?, self.readers.shown_pairs(pairs, shown, &ids)?);
+        let shown = Shown { ids: &ids, pairs: pairs.as_deref() };
+        self.learn(
             x.py(),
-            |learner| learner.update_work(row.stored(), shown.len()),
-            |learner, watch| learner.update(&row, &shown, feedback.outcome(), watch),
+            |learner| learner.update_work(row.stored(), ids.len()),
+            |learner, watch| learner.update(&row, shown, feedback.outcome(), watch),
         )
     }
 
     /// What `select` gives for each row of `X`, on up to `threads` threads.
     ///
-    /// `size`, `eligible` and `exclude` are one for all rows, or one for each. A sample draws anew
-    /// for each row.
+    /// `size`, `eligible` and `exclude` are one for all rows, or one for each, and `pairs` is one for
+    /// each. A sample draws anew for each row.
     ///
     /// >>> from shortlist import Learner
     /// >>> Learner(5, 1, size=2).select_many([[0.1], [0.2]], size=[1, 3]).sizes.tolist()
     /// [1, 3]
-    #[pyo3(signature = (X, *, size=None, eligible=None, exclude=None, explore="optimistic", seed=None, threads=None))]
+    #[pyo3(signature = (X, *, size=None, eligible=None, exclude=None, pairs=None, explore="optimistic", seed=None, threads=None))]
     fn select_many(
         &self,
         X: &Bound<PyAny>,
         size: Argument,
         eligible: Argument,
         exclude: Argument,
+        pairs: Argument,
         #[pyo3(from_py_with = scalars::explore)] explore: &str,
         seed: Argument,
         threads: Argument,
     ) -> Outcome<Slates> {
-        let held = self.rows.matrix(X)?;
+        let held = self.readers.row.matrix(X)?;
         let rows = held.matrix()?;
-        let arguments = RequestArguments { size, eligible, exclude, explore, seed };
-        let batch = arguments.for_many(rows.rows(), threads)?;
+        let arguments = RequestArguments { size, eligible, exclude, pairs, explore, seed };
+        let batch = arguments.for_many(&self.readers, rows.rows(), threads)?;
         let picks = self.lock.read(
             X.py(),
             |learner| learner.row_work(&rows, &batch).saturating_mul(rows.rows()),
@@ -181,26 +217,29 @@ impl LearnerBase {
     /// >>> learner.update_many([[0.1], [0.2]], [[0, 1], [1, 2]], clicked=[[1], []])
     /// >>> learner.shows.tolist()
     /// [1, 2, 1]
-    #[pyo3(signature = (X, shown, *, clicked=None, rewards=None))]
+    #[pyo3(signature = (X, shown, *, clicked=None, rewards=None, pairs=None))]
     fn update_many<'py>(
         &self,
         X: &Bound<PyAny>,
         shown: &Bound<'py, PyAny>,
         clicked: Argument<'_, 'py>,
         rewards: Argument<'_, 'py>,
+        pairs: Argument,
     ) -> Outcome<()> {
-        let held = self.rows.matrix(X)?;
+        let held = self.readers.row.matrix(X)?;
         let rows = held.matrix()?;
         let within = |name: &str, value: &Bound<'py, PyAny>| within_rows(name, value, rows.rows());
+        let slates = within("shown", shown)?;
         let (shown, outcomes) = feedback::batch(
-            &within("shown", shown)?,
+            &slates,
             optional("clicked", clicked, within)?.as_ref(),
             optional("rewards", rewards, within)?.as_ref(),
         )?;
-        self.lock.write(
+        let pairs = feedback::batch_pairs(&self.readers, pairs, &slates, &shown)?;
+        self.learn(
             X.py(),
             |learner| learner.batch_work(&rows, shown.items().len()),
-            |learner, watch| learner.update_many(&rows, &shown, &outcomes, watch),
+            |learner, watch| learner.update_many(&rows, &shown, pairs.as_ref(), &outcomes, watch),
         )
     }
 
@@ -212,9 +251,10 @@ impl LearnerBase {
     /// >>> learner.rounds, learner.clicks.tolist()
     /// (2, [2.0, 1.0, 0.0])
     fn update_full(this: &Bound<Self>, X: &Bound<PyAny>, Y: &Bound<PyAny>) -> Outcome<()> {
-        let (held, labelled) = (this.get().rows.matrix(X)?, Borrowed::by_label("Y", Y, this)?);
+        let (held, labelled) =
+            (this.get().readers.row.matrix(X)?, Borrowed::by_label("Y", Y, this)?);
         let (rows, rewards) = (held.matrix()?, labelled.matrix()?);
-        this.get().lock.write(
+        this.get().learn(
             X.py(),
             |learner| learner.full_work(&rows),
             |learner, watch| learner.update_full(&rows, &rewards, watch),
@@ -223,20 +263,34 @@ impl LearnerBase {
 
     /// Every label's margin: K values for a row, n × K for a matrix.
     ///
+    /// With `eligible` or `pairs`, as `select` takes them, it answers for those ids in that order.
+    ///
     /// >>> from shortlist import Learner
     /// >>> Learner(2, 1, size=1).margins([0.5]).tolist()
     /// [0.0, 0.0]
-    fn margins<'py>(&self, x: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyAny>> {
-        self.values(x, Quantity::Margin)
+    #[pyo3(signature = (x, *, eligible=None, pairs=None))]
+    fn margins<'py>(
+        &self,
+        x: &Bound<'py, PyAny>,
+        eligible: Argument,
+        pairs: Argument,
+    ) -> Outcome<Bound<'py, PyAny>> {
+        self.values(x, eligible, pairs, Quantity::Margin)
     }
 
     /// Every label's width, shaped as `margins`. Optimism ranks by their sum.
     ///
     /// >>> from shortlist import Learner
-    /// >>> Learner(2, 1, size=1).widths([0.0]).tolist()
+    /// >>> Learner(2, 1, size=1, exploration=0.7, base_rate=0.5).widths([0.0]).tolist()
     /// [1.4, 1.4]
-    fn widths<'py>(&self, x: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyAny>> {
-        self.values(x, Quantity::Width)
+    #[pyo3(signature = (x, *, eligible=None, pairs=None))]
+    fn widths<'py>(
+        &self,
+        x: &Bound<'py, PyAny>,
+        eligible: Argument,
+        pairs: Argument,
+    ) -> Outcome<Bound<'py, PyAny>> {
+        self.values(x, eligible, pairs, Quantity::Width)
     }
 
     /// Every label's chance of a click, shaped as `margins`.
@@ -244,21 +298,39 @@ impl LearnerBase {
     /// >>> from shortlist import Learner
     /// >>> Learner(2, 1, size=1, base_rate=0.2).predict_proba([[0.5]]).round(3).tolist()
     /// [[0.2, 0.2]]
-    fn predict_proba<'py>(&self, x: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyAny>> {
-        self.values(x, Quantity::Probability)
+    #[pyo3(signature = (x, *, eligible=None, pairs=None))]
+    fn predict_proba<'py>(
+        &self,
+        x: &Bound<'py, PyAny>,
+        eligible: Argument,
+        pairs: Argument,
+    ) -> Outcome<Bound<'py, PyAny>> {
+        self.values(x, eligible, pairs, Quantity::Probability)
     }
 
     /// Fit the scaling to the rows of `X` and freeze it, instead of fitting to the first 256 rounds.
+    ///
+    /// Label features are fitted to the catalogue, and pair features to any rows in `pairs`.
     ///
     /// >>> from shortlist import Learner
     /// >>> learner = Learner(2, 1, size=1)
     /// >>> learner.calibrate([[20.0], [35.0], [60.0]])
     /// >>> learner.options["covariance"]
     /// 'full'
-    fn calibrate(&self, X: &Bound<PyAny>) -> Outcome<()> {
-        let held = self.rows.matrix(X)?;
+    #[pyo3(signature = (X, *, pairs=None))]
+    fn calibrate(&self, X: &Bound<PyAny>, pairs: Argument) -> Outcome<()> {
+        let held = self.readers.row.matrix(X)?;
         let rows = held.matrix()?;
-        self.lock.write(X.py(), |_| LONG_WORK, |learner, watch| learner.calibrate(&rows, watch))
+        let pairs = optional("pairs", pairs, |name, pairs| {
+            let reader = self.readers.pair_reader()?;
+            reader.about(name, reader.matrix(pairs, None))
+        })?;
+        let pairs = pairs.as_ref().map(Borrowed::matrix).transpose()?;
+        self.lock.write(
+            X.py(),
+            |_| LONG_WORK,
+            |learner, watch| learner.calibrate(&rows, pairs.as_ref(), watch),
+        )
     }
 
     /// Count all past evidence `keep` times: 1 forgets nothing, and 0 everything.
@@ -275,13 +347,16 @@ impl LearnerBase {
 
     /// Add new labels, which start at the prior and go last in label order.
     ///
+    /// With label features, `ids` maps them to their rows, or `rows` has one for each.
+    ///
     /// >>> from shortlist import Learner
     /// >>> learner = Learner(["news"], 0, size=1)
     /// >>> learner.add_labels(["sport"])
     /// >>> learner.labels
     /// ['news', 'sport']
-    fn add_labels(&self, ids: &Bound<PyAny>) -> Outcome<()> {
-        self.change(ids.py(), Change::Add(ids::ids("ids", ids)?))
+    #[pyo3(signature = (ids, rows=None))]
+    fn add_labels(&self, ids: &Bound<PyAny>, rows: Argument) -> Outcome<()> {
+        self.change(ids.py(), Change::Add(self.readers.changed_labels(ids, rows)?))
     }
 
     /// Remove labels and all that was learned of them.
@@ -297,13 +372,28 @@ impl LearnerBase {
 
     /// Add and remove whatever it takes for the catalogue to be `ids`.
     ///
+    /// It takes rows as `add_labels` does, and the labels that stay take theirs too.
+    ///
     /// >>> from shortlist import Learner
     /// >>> learner = Learner(["news", "sport"], 0, size=1)
     /// >>> learner.set_labels(["music", "sport"])
     /// >>> learner.labels
     /// ['sport', 'music']
-    fn set_labels(&self, ids: &Bound<PyAny>) -> Outcome<()> {
-        self.change(ids.py(), Change::Set(ids::ids("ids", ids)?))
+    #[pyo3(signature = (ids, rows=None))]
+    fn set_labels(&self, ids: &Bound<PyAny>, rows: Argument) -> Outcome<()> {
+        self.change(ids.py(), Change::Set(self.readers.changed_labels(ids, rows)?))
+    }
+
+    /// Give labels new rows, as `add_labels` takes them. What each has learned for itself stays.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> learner = Learner({"hat": [20], "coat": [90]}, 0, label_features=["price"], size=1)
+    /// >>> learner.set_label_rows({"coat": {"price": 20}})
+    /// >>> len(set(learner.widths([])))
+    /// 1
+    #[pyo3(signature = (ids, rows=None))]
+    fn set_label_rows(&self, ids: &Bound<PyAny>, rows: Argument) -> Outcome<()> {
+        self.change(ids.py(), Change::SetRows(self.readers.changed_labels(ids, rows)?))
     }
 
     /// The bytes that `save` writes.
@@ -328,7 +418,19 @@ impl LearnerBase {
     /// The features as they were given: a count, names, a schema, or `Hashed`.
     #[getter]
     fn features<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        options::features_to_python(py, &self.rows.features)
+        features::to_python(py, &self.readers.row.features)
+    }
+
+    /// The labels' features as they were given, or None.
+    #[getter]
+    fn label_features<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        self.readers.label.as_ref().map(|it| features::to_python(py, &it.rows.features)).transpose()
+    }
+
+    /// The pair features as they were given, or None.
+    #[getter]
+    fn pair_features<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        self.readers.pair.as_ref().map(|it| features::to_python(py, &it.rows.features)).transpose()
     }
 
     /// The number of updates so far.
@@ -346,6 +448,7 @@ impl LearnerBase {
     /// The constructor's keyword arguments, with what has been chosen for those left open.
     #[getter]
     fn options<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyDict>> {
+        check_room(self.look(py, 0, |it| it.options().examination.as_ref().map_or(0, Vec::len))?)?;
         let chosen = self.look(py, 0, Learner::chosen_options)?;
         Ok(options::to_dict(py, &chosen)?)
     }
@@ -390,7 +493,7 @@ impl LearnerBase {
 
     /// The widths finished, the widths abandoned, and the bytes read in a `select` on `x`.
     fn _effort(&self, x: &Bound<PyAny>) -> Outcome<(usize, usize, usize)> {
-        let row = self.rows.row(x)?;
+        let row = self.readers.row.row(x)?;
         let effort = self.look(x.py(), 0, |learner| learner.select_effort(&row))??;
         Ok((effort.exact, effort.abandoned, effort.bytes))
     }

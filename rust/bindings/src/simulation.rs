@@ -32,7 +32,8 @@ pub fn replay<'py>(
 ) -> Outcome<Bound<'py, PyDict>> {
     let started = Instant::now();
     let (py, lock, given) = (learner.py(), &learner.get().lock, Given(options));
-    let (rows, relevance) = (learner.get().rows.matrix(X)?, Borrowed::by_label("Y", Y, learner)?);
+    let (rows, relevance) =
+        (learner.get().readers.row.matrix(X)?, Borrowed::by_label("Y", Y, learner)?);
     let chances = given
         .optional("probabilities", |name, value| Ok(Borrowed::by_label(name, value, learner)?))?;
     let order = given.optional("order", |_, order| {
@@ -65,8 +66,11 @@ pub fn replay<'py>(
         // Between stretches, other threads, signal handlers and `progress` can call the learner.
         let turn = lock.turn(py)?;
         let work = replay.work(&turn.learner());
-        turn.write(py, work, |learner, watch| replay.run(learner, work, watch))?;
+        let rescaled = turn.write(py, work, |learner, watch| {
+            replay.run(learner, work, watch).map(|()| learner.take_rescaled())
+        })?;
         drop(turn);
+        learner.get().readers.warn(py, rescaled);
         py.check_signals()?;
         if let Some(progress) = progress {
             progress.call1((replay.scorer.rounds(),))?;

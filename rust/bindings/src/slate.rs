@@ -6,6 +6,7 @@ use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::exceptions::{PyIndexError, PyOverflowError};
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyList, PySlice, PyTuple};
+use shortlist_core::input::Row;
 use shortlist_core::rule::Link;
 use shortlist_core::slate::{Pick, Ragged};
 use shortlist_core::{Id, vec_with_room};
@@ -13,24 +14,43 @@ use shortlist_core::{Id, vec_with_room};
 use crate::errors::{Outcome, shown};
 use crate::results::{self, check_room, frozen_array};
 
-/// A pick as it is pickled: id, position, margin, width and score.
-type Fields<'py> = (Bound<'py, PyAny>, u32, f64, f64, f64);
+/// A pick as it is pickled: id, position, margin, width and score, and then any pair row's columns
+/// and values.
+type Fields<'py> = Bound<'py, PyTuple>;
 
-fn to_fields<'py>(py: Python<'py>, picks: &[Pick]) -> Vec<Fields<'py>> {
-    picks
-        .iter()
-        .map(|p| (results::to_python(py, &p.id), p.position, p.margin, p.width, p.score))
-        .collect()
+fn to_fields<'py>(py: Python<'py>, picks: &[Pick]) -> Outcome<Vec<Fields<'py>>> {
+    check_room(4 * picks.len())?;
+    let fields = |p: &Pick| {
+        let id = results::to_python(py, &p.id);
+        let Some(pair) = &p.pair else {
+            return (id, p.position, p.margin, p.width, p.score).into_pyobject(py);
+        };
+        let pair: Vec<_> = pair.nonzeros().collect();
+        (id, p.position, p.margin, p.width, p.score, pair).into_pyobject(py)
+    };
+    Ok(picks.iter().map(fields).collect::<PyResult<_>>()?)
 }
 
 fn from_fields(fields: Vec<Fields>) -> Outcome<Vec<Pick>> {
-    let pick = |(id, position, margin, width, score): Fields| {
+    let pick = |fields: Fields| {
+        let (id, position, margin, width, score): (Bound<PyAny>, _, _, _, _) =
+            fields.get_slice(0, 5).extract()?;
         let id = id
             .extract()
             .map(Id::Int)
             .or_else(|_| id.extract::<&str>().map(|it| Id::Str(it.into())))?;
-        Ok(Pick { id, position, margin, width, score })
+        let pair: Option<Vec<(u32, f64)>> =
+            fields.get_item(5).ok().map(|pair| pair.extract()).transpose()?;
+        Ok(Pick {
+            id,
+            position,
+            margin,
+            width,
+            score,
+            pair: pair.map(|pair| Row::sparse(pair).into()),
+        })
     };
+    check_room(fields.len())?;
     fields.into_iter().map(pick).collect()
 }
 
@@ -38,8 +58,8 @@ fn from_fields(fields: Vec<Fields>) -> Outcome<Vec<Pick>> {
 ///
 /// >>> from shortlist import Learner
 /// >>> slate = Learner(["news", "sport", "music"], 0, size=2).select([])
-/// >>> len(slate), slate.estimates.tolist(), slate.widths.tolist()
-/// (2, [0.5, 0.5], [1.4, 1.4])
+/// >>> len(slate), slate.estimates.tolist(), slate.widths.round(2).tolist()
+/// (2, [0.5, 0.5], [1.1, 1.1])
 #[pyclass(frozen, eq, sequence, module = "shortlist")]
 #[derive(PartialEq)]
 pub struct Slate {
@@ -56,8 +76,9 @@ impl Slate {
         &self,
         py: Python<'py>,
         value: impl Fn(&Pick) -> f64,
-    ) -> Bound<'py, PyArray1<f64>> {
-        frozen_array(py, self.picks.iter().map(value).collect())
+    ) -> Outcome<Bound<'py, PyArray1<f64>>> {
+        check_room(self.picks.len())?;
+        Ok(frozen_array(py, self.picks.iter().map(value).collect()))
     }
 }
 
@@ -71,19 +92,19 @@ impl Slate {
 
     /// Each label's chance of a click, with no bonus.
     #[getter]
-    fn estimates<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+    fn estimates<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyArray1<f64>>> {
         self.column(py, |pick| self.link.probability(pick.margin))
     }
 
     /// How unsure each label's margin is.
     #[getter]
-    fn widths<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+    fn widths<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyArray1<f64>>> {
         self.column(py, |pick| pick.width)
     }
 
     /// What the labels were ranked by, on the margin's scale.
     #[getter]
-    fn scores<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+    fn scores<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyArray1<f64>>> {
         self.column(py, |pick| pick.score)
     }
 
@@ -123,7 +144,7 @@ impl Slate {
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         let restore = py.get_type::<Self>().getattr("_restore")?;
-        (restore, (self.link.name(), to_fields(py, &self.picks))).into_pyobject(py)
+        (restore, (self.link.name(), to_fields(py, &self.picks)?)).into_pyobject(py)
     }
 
     #[staticmethod]
@@ -178,8 +199,9 @@ impl Slates {
 
     /// Each slate's length.
     #[getter]
-    fn sizes<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
-        frozen_array(py, self.picks.lists().map(|picks| picks.len() as i64).collect())
+    fn sizes<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyArray1<i64>>> {
+        check_room(self.picks.len())?;
+        Ok(frozen_array(py, self.picks.lists().map(|picks| picks.len() as i64).collect()))
     }
 
     /// The labels' positions in the catalogue as it stood, n × longest, padded with −1.
@@ -232,7 +254,9 @@ impl Slates {
                 return Err(PyIndexError::new_err(message).into());
             }
         };
-        Ok(Bound::new(py, self.slate(row.rem_euclid(len) as usize))?.into_any())
+        let row = row.rem_euclid(len) as usize;
+        check_room(self.picks.get(row).len())?;
+        Ok(Bound::new(py, self.slate(row))?.into_any())
     }
 
     fn __repr__(&self) -> String {
@@ -240,7 +264,9 @@ impl Slates {
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        let rows: Vec<_> = self.picks.lists().map(|picks| to_fields(py, picks)).collect();
+        check_room(4 * (self.picks.len() + self.picks.items().len()))?;
+        let rows: Vec<_> =
+            self.picks.lists().map(|picks| to_fields(py, picks)).collect::<Outcome<_>>()?;
         (py.get_type::<Self>().getattr("_restore")?, (self.link.name(), rows)).into_pyobject(py)
     }
 

@@ -1,13 +1,18 @@
 //! Learner constructors.
 
+use std::sync::Arc;
+
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use shortlist_core::Learner;
+use shortlist_core::learner::Inputs;
 use shortlist_core::learner::options::Options;
 
+use crate::convert::features::features;
 use crate::convert::ids;
-use crate::convert::options::{Given, features};
+use crate::convert::options::Given;
+use crate::convert::side::Readers;
 use crate::errors::Outcome;
 use crate::signals::detached;
 
@@ -24,9 +29,21 @@ impl State {
         self.0.take().ok_or_else(|| PyRuntimeError::new_err("this state already has an owner"))
     }
 
-    fn build(labels: &Bound<PyAny>, columns: &Bound<PyAny>, options: Options) -> Outcome<Self> {
-        let (py, columns, labels) = (labels.py(), features(columns)?, ids::catalogue(labels)?);
-        detached(py, |watch| Learner::new(labels, columns, options, watch)).map(Self::new)
+    fn build(
+        labels: &Bound<PyAny>,
+        columns: &Bound<PyAny>,
+        given: &Given,
+        options: Options,
+    ) -> Outcome<Self> {
+        let side = |name| Outcome::Ok(given.optional(name, features)?.map(Arc::new));
+        let row = Arc::new(features("features", columns)?);
+        let inputs = Inputs { row, label: side("label_features")?, pair: side("pair_features")? };
+        inputs.check(&options)?;
+        let (py, rows) = (labels.py(), given.0.get_item("label_rows")?);
+        let readers = Readers::new(py, &inputs, options.missing)?;
+        let labels =
+            readers.labels(("labels", labels), ("label_rows", rows.as_ref()), ids::catalogue)?;
+        detached(py, |watch| Learner::new(labels, inputs, options, watch)).map(Self::new)
     }
 }
 
@@ -38,7 +55,10 @@ impl State {
         features: &Bound<PyAny>,
         options: &Bound<PyDict>,
     ) -> Outcome<Self> {
-        Self::build(labels, features, Given(options).default_options()?)
+        let given = Given(options);
+        let has = |name| Outcome::Ok(given.optional(name, |_, _| Ok(()))?.is_some());
+        let described = has("label_features")? || has("pair_features")?;
+        Self::build(labels, features, &given, given.default_options(described)?)
     }
 
     #[staticmethod]
@@ -47,7 +67,7 @@ impl State {
         features: &Bound<PyAny>,
         options: &Bound<PyDict>,
     ) -> Outcome<Self> {
-        Self::build(labels, features, Given(options).paper_options()?)
+        Self::build(labels, features, &Given(options), Given(options).paper_options()?)
     }
 
     #[staticmethod]

@@ -5,7 +5,7 @@ use divan::counter::ItemsCount;
 use shortlist_core::base::simd::Level;
 use shortlist_core::input::{Features, Row};
 use shortlist_core::learner::options::{Covariance, Options, Scaling};
-use shortlist_core::learner::{Outcome, Quantity};
+use shortlist_core::learner::{Among, Outcome, Quantity};
 use shortlist_core::policy::Request;
 use shortlist_core::slate::Length;
 use shortlist_core::{Id, Learner, Watch};
@@ -23,7 +23,9 @@ fn row(features: usize, seed: usize) -> Row {
 
 fn update(learner: &mut Learner, row: &Row, label: usize, reward: f64) {
     let shown = [Id::Int(label as i64)];
-    learner.update(row, &shown, Outcome::Rewards(&[reward]), &mut Watch::none()).unwrap();
+    learner
+        .update(row, shown[..].into(), Outcome::Rewards([reward][..].into()), &mut Watch::none())
+        .unwrap();
 }
 
 /// A learner each of whose labels has been shown a few times.
@@ -31,9 +33,10 @@ fn trained(labels: usize, features: usize, level: Level) -> Learner {
     let options = Options {
         covariance: Covariance::Full,
         scaling: Scaling::None,
+        rescale: false,
         ..Options::new(Length::Fixed(1))
     };
-    let ids = (0..labels as i64).map(Id::Int).collect();
+    let ids: Vec<_> = (0..labels as i64).map(Id::Int).collect();
     let mut learner =
         Learner::new(ids, Features::Count(features), options, &mut Watch::none()).unwrap();
     learner.set_level(level);
@@ -47,7 +50,9 @@ fn trained(labels: usize, features: usize, level: Level) -> Learner {
 #[divan::bench(consts = [16, 32, 64, 104], args = Level::available())]
 fn widths<const D: usize>(bencher: Bencher, level: Level) {
     let (learner, row) = (trained(16, D, level), row(D, 0));
-    bencher.bench_local(|| learner.values_for_row(&row, Quantity::Width, &mut Watch::none()));
+    bencher.bench_local(|| {
+        learner.values_for_row(&row, Among::default(), Quantity::Width, &mut Watch::none())
+    });
 }
 
 /// One label's step.

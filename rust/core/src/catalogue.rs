@@ -79,6 +79,11 @@ impl Catalogue {
         })
     }
 
+    /// One more than the last slot that was ever used.
+    pub fn slots(&self) -> usize {
+        self.entries.len()
+    }
+
     pub fn len(&self) -> usize {
         self.order.len()
     }

@@ -4,11 +4,14 @@ use numpy::{
     Element, PyArray1, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
+use shortlist_core::input::Row;
 use shortlist_core::learner::{self, Outcomes};
 use shortlist_core::slate::Ragged;
 use shortlist_core::{Error, Id};
 
+use super::request::{Argument, each_batch_item};
 use super::scalars::{as_real, is_bool};
+use super::side::{Readers, carried_pairs};
 use super::{each_item, each_row, ids, is_set};
 use crate::errors::{Failure, Outcome, wrong_type};
 use crate::slate::Slates;
@@ -115,4 +118,32 @@ pub fn batch(
         _ => return Err(not_exactly_one()),
     };
     Ok((slates, outcomes))
+}
+
+/// The pair rows for `update_many`: those given, or else those that its slates carry.
+pub fn batch_pairs(
+    readers: &Readers,
+    pairs: Argument,
+    shown: &Bound<PyAny>,
+    ids: &Ragged<Id>,
+) -> Outcome<Option<Ragged<Row>>> {
+    let mut all = Ragged::default();
+    if let Some(pairs) = pairs.filter(|pairs| !pairs.is_none()) {
+        let reader = readers.pair_reader()?;
+        each_batch_item("pairs", pairs, ids.len(), |i, pairs| {
+            Ok(all.push(reader.beside("pairs", pairs, Some(ids.get(i)))?.into_iter())?)
+        })?;
+    } else if readers.pair.is_none() {
+        return Ok(None);
+    } else if let Ok(slates) = shown.cast::<Slates>() {
+        for picks in slates.get().picks.lists() {
+            all.push(carried_pairs(picks).unwrap_or_default().into_iter())?;
+        }
+    } else {
+        for slate in shown.try_iter()?.take(ids.len()) {
+            let Some(pairs) = readers.shown_pairs(None, &slate?, &[])? else { return Ok(None) };
+            all.push(pairs.into_iter())?;
+        }
+    }
+    Ok(Some(all))
 }

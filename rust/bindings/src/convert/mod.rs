@@ -1,11 +1,14 @@
 //! Python values to the core's types, and back. All of it runs before or after the lock is held.
 
+mod encode;
+pub mod features;
 pub mod feedback;
 pub mod ids;
 pub mod options;
 pub mod request;
 pub mod rows;
 pub mod scalars;
+pub mod side;
 
 use std::time::{Duration, Instant};
 

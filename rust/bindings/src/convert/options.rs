@@ -2,17 +2,15 @@
 
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyMapping, PyString};
-use shortlist_core::input::{Column, Features, Schema};
-use shortlist_core::learner::options::Options;
-use shortlist_core::rule::{DefaultRule, PaperRule, Rule};
+use pyo3::types::PyDict;
+use shortlist_core::ensure;
+use shortlist_core::learner::options::{Options, Scaling};
+use shortlist_core::rule::{GivenRule, PaperRule, Rule};
 use shortlist_core::slate::{Costs, Length, PositionCosts};
-use shortlist_core::{Id, ensure, quoted};
 
-use super::scalars::{count, is_bool, optional, real, word};
-use super::{each_item, ids, is_set};
+use super::scalars::{count, flag, optional, real, word};
+use super::{each_item, is_set};
 use crate::errors::{Outcome, wrong_type, wrong_value};
-use crate::results;
 
 /// Arguments by name, as the Python layer passes them on.
 pub struct Given<'a, 'py>(pub &'a Bound<'py, PyDict>);
@@ -49,19 +47,25 @@ impl<'py> Given<'_, 'py> {
         Ok(Length::from_options(size, miss_cost, min_size, max_size, positions)?)
     }
 
-    pub fn default_options(&self) -> Outcome<Options> {
+    /// `described` says that there are label or pair features.
+    pub fn default_options(&self, described: bool) -> Outcome<Options> {
         let length = self.length()?;
-        let rule = DefaultRule::choose(
-            length.miss_cost(),
-            self.optional("exploration", real)?,
-            self.optional("prior_variance", real)?,
-            self.optional("base_rate", real)?,
-        );
+        let given = GivenRule {
+            exploration: self.optional("exploration", real)?,
+            prior_variance: self.optional("prior_variance", real)?,
+            base_rate: self.optional("base_rate", real)?,
+            sharing: self.optional("sharing", flag)?,
+            growth: self.optional("growth", real)?,
+            sampling: self.optional("sampling", word)?,
+        };
+        let (covariance, scaling) = (self.get("covariance", word)?, self.get("scaling", word)?);
+        let rescale = self.optional("rescale", flag)?;
         Ok(Options {
+            rule: Rule::Default(given.choose(length.miss_cost(), described)),
             length,
-            rule: Rule::Default(rule),
-            covariance: self.get("covariance", word)?,
-            scaling: self.get("scaling", word)?,
+            covariance,
+            scaling,
+            rescale: rescale.unwrap_or(scaling == Scaling::Auto && !given.is_tuned()),
             missing: self.get("missing", word)?,
             unknown: self.get("unknown", word)?,
             examination: self.optional("examination", reals)?,
@@ -118,77 +122,6 @@ fn position_costs(costs: &Bound<PyAny>, max_size: Option<usize>) -> Outcome<Posi
     Ok(PositionCosts::Table(table))
 }
 
-fn hashed_class(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
-    py.import("shortlist._hashed")?.getattr("Hashed")
-}
-
-pub fn features(value: &Bound<PyAny>) -> Outcome<Features> {
-    let right = "it must be a count, a list of names, a dict of names and types, or Hashed";
-    let name_of = |name: &Bound<PyAny>| -> Outcome<String> {
-        name.extract().map_err(|_| wrong_type("a name in features", name, "it must be a str"))
-    };
-    if value.is_instance(&hashed_class(value.py())?)? {
-        return Ok(Features::Hashed(count("buckets", &value.getattr("buckets")?)?));
-    }
-    if let Ok(schema) = value.cast::<PyMapping>() {
-        let columns = each_item("features", &schema.items()?.into_any(), right, |item| {
-            let name = name_of(&item.get_item(0)?)?;
-            Ok(Column { categories: categories(&name, &item.get_item(1)?)?, name })
-        })?;
-        return Ok(Features::Named(Schema::new(columns, true)?));
-    }
-    if value.try_iter().is_err() && value.hasattr("__index__")? {
-        return Ok(Features::Count(count("features", value)?));
-    }
-    if is_set(value) {
-        return Err(wrong_type("features", value, right));
-    }
-    let names = each_item("features", value, right, |name| {
-        Ok(Column { name: name_of(name)?, categories: None })
-    })?;
-    Ok(Features::Named(Schema::new(names, false)?))
-}
-
-/// A feature's categories, or `None` for a number.
-fn categories(name: &str, kind: &Bound<PyAny>) -> Outcome<Option<Vec<Id>>> {
-    let py = kind.py();
-    if [py.get_type::<PyFloat>(), py.get_type::<PyInt>(), py.get_type::<PyBool>()]
-        .iter()
-        .any(|t| kind.is(t))
-    {
-        return Ok(None);
-    }
-    let what = format!("features[{}]", quoted(name));
-    let right = "it must be float, or a list of categories; for an open vocabulary use Hashed";
-    if kind.is_instance_of::<PyString>() || kind.is_callable() {
-        return Err(wrong_type(&what, kind, right));
-    }
-    let category = |item: &Bound<PyAny>| {
-        if is_bool(item) { Ok(Id::Int(item.is_truthy()?.into())) } else { ids::id(&what, item) }
-    };
-    each_item(&what, kind, right, category).map(Some)
-}
-
-/// The features, in the form that the constructor was given.
-pub fn features_to_python<'py>(
-    py: Python<'py>,
-    features: &Features,
-) -> PyResult<Bound<'py, PyAny>> {
-    let schema = match features {
-        Features::Count(width) => return Ok(PyInt::new(py, *width).into_any()),
-        Features::Hashed(buckets) => return hashed_class(py)?.call1((buckets,)),
-        Features::Named(schema) => schema,
-    };
-    let types = PyDict::new(py);
-    for Column { name, categories } in schema.columns() {
-        match categories {
-            Some(categories) => types.set_item(name, results::to_list(py, categories.iter())?)?,
-            None => types.set_item(name, py.get_type::<PyFloat>())?,
-        }
-    }
-    Ok(if schema.is_typed() { types.into_any() } else { types.keys().into_any() })
-}
-
 /// The keyword arguments that build a learner with these options.
 pub fn to_dict<'py>(py: Python<'py>, options: &Options) -> PyResult<Bound<'py, PyDict>> {
     let dict = PyDict::new(py);
@@ -217,6 +150,10 @@ pub fn to_dict<'py>(py: Python<'py>, options: &Options) -> PyResult<Bound<'py, P
             dict.set_item("exploration", rule.exploration)?;
             dict.set_item("prior_variance", rule.prior_variance)?;
             dict.set_item("base_rate", rule.base_rate)?;
+            dict.set_item("sharing", rule.sharing)?;
+            dict.set_item("growth", rule.growth)?;
+            dict.set_item("sampling", rule.sampling.name())?;
+            dict.set_item("rescale", options.rescale)?;
             dict.set_item("covariance", options.covariance.name())?;
             dict.set_item("missing", options.missing.name())?;
             dict.set_item("examination", &options.examination)?;

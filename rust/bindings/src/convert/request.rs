@@ -1,11 +1,15 @@
 //! The arguments of a `select`, on a learner or a ledger, and of a `select_many`.
 
+use numpy::PyUntypedArray;
 use pyo3::prelude::*;
-use shortlist_core::ensure;
+use shortlist_core::input::Row;
 use shortlist_core::learner::{Batch, PerRow};
 use shortlist_core::policy::{Explore, Request};
+use shortlist_core::slate::Ragged;
+use shortlist_core::{Id, ensure};
 
 use super::scalars::{count, natural, optional};
+use super::side::Readers;
 use super::{each_row, ids, push, within_rows};
 use crate::errors::Outcome;
 
@@ -17,16 +21,19 @@ pub struct RequestArguments<'a, 'py> {
     pub size: Argument<'a, 'py>,
     pub eligible: Argument<'a, 'py>,
     pub exclude: Argument<'a, 'py>,
+    pub pairs: Argument<'a, 'py>,
     pub explore: &'a str,
     pub seed: Argument<'a, 'py>,
 }
 
 impl RequestArguments<'_, '_> {
     #[inline]
-    pub fn for_one(self) -> Outcome<Request> {
+    pub fn for_one(self, readers: &Readers) -> Outcome<Request> {
         let explore = self.explore.parse()?;
+        let mut eligible = optional("eligible", self.eligible, ids::ids)?;
         Ok(Request {
-            eligible: optional("eligible", self.eligible, ids::ids)?,
+            pairs: readers.pairs(self.pairs, &mut eligible)?,
+            eligible,
             exclude: optional("exclude", self.exclude, ids::ids)?,
             size: optional("size", self.size, count)?,
             explore,
@@ -34,7 +41,7 @@ impl RequestArguments<'_, '_> {
         })
     }
 
-    pub fn for_many(self, rows: usize, threads: Argument) -> Outcome<Batch> {
+    pub fn for_many(self, readers: &Readers, rows: usize, threads: Argument) -> Outcome<Batch> {
         let explore = self.explore.parse()?;
         let size = if let Some(sizes) = self.size.filter(|size| size.try_iter().is_ok()) {
             let (sizes, mut each) = (within_rows("size", sizes, rows)?, Vec::new());
@@ -45,15 +52,59 @@ impl RequestArguments<'_, '_> {
         } else {
             PerRow::All(optional("size", self.size, count)?)
         };
+        let (eligible, pairs) = eligible_and_pairs(readers, self.eligible, self.pairs, rows)?;
         Ok(Batch {
             size,
-            eligible: ids::per_row_within("eligible", self.eligible, rows)?,
+            eligible,
+            pairs,
             exclude: ids::per_row_within("exclude", self.exclude, rows)?,
             explore,
             seed: seed(explore == Explore::Sample, self.seed)?,
             threads: optional("threads", threads, count)?,
         })
     }
+}
+
+type Eligible = PerRow<Option<Vec<Id>>>;
+
+/// The two arguments of a batch, in which each row has its own `pairs`.
+pub fn eligible_and_pairs(
+    readers: &Readers,
+    eligible: Argument,
+    pairs: Argument,
+    rows: usize,
+) -> Outcome<(Eligible, Option<Ragged<Row>>)> {
+    let eligible = ids::per_row_within("eligible", eligible, rows)?;
+    eligible.check("eligible", rows)?;
+    let Some(pairs) = pairs.filter(|pairs| !pairs.is_none()) else { return Ok((eligible, None)) };
+    readers.pair_reader()?;
+    let (mut each, mut all) = (Vec::new(), Ragged::default());
+    each_batch_item("pairs", pairs, rows, |i, pairs| {
+        let mut own = eligible.get(i).clone();
+        all.push(readers.pairs(Some(pairs), &mut own)?.unwrap_or_default().into_iter())?;
+        push(&mut each, own)
+    })?;
+    Ok((PerRow::Each(each), Some(all)))
+}
+
+/// Visits an argument's matrix or mapping for each of so many rows.
+pub fn each_batch_item(
+    name: &str,
+    value: &Bound<PyAny>,
+    rows: usize,
+    mut visit: impl FnMut(usize, &Bound<PyAny>) -> Outcome<()>,
+) -> Outcome<()> {
+    let (mut value, mut seen) = (within_rows(name, value, rows)?, 0);
+    if value.is_instance_of::<PyUntypedArray>() && value.len().is_ok() {
+        // Its items are to stay arrays.
+        value = value.try_iter()?.into_any();
+    }
+    each_row(name, &value, "it must have a matrix or a mapping for each row", |i, item| {
+        seen += 1;
+        visit(i, item)
+    })?;
+    ensure!(seen == rows, "{name} has {seen} rows, but X has {rows}");
+    Ok(())
 }
 
 /// The seed of a sample: the one given, or else a new one from the system, which no fork repeats.

@@ -6,25 +6,25 @@ use numpy::{
     PyArray1, PyArray2, PyArrayDescrMethods, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2,
     PyUntypedArray, PyUntypedArrayMethods,
 };
+use pyo3::call::PyCallArgs;
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyString, PyTuple};
-use shortlist_core::base::{MAX_TEXT_BYTES, MAX_VALUE};
+use pyo3::types::{PyDict, PyList, PyTuple};
 use shortlist_core::hash::token_column;
-use shortlist_core::input::{Csr, Features, Matrix, Row, Schema};
+use shortlist_core::input::{Csr, Features, Kind, Matrix, Row, Schema};
 use shortlist_core::learner::options::Missing;
-use shortlist_core::{Error, Id, ensure, quoted};
+use shortlist_core::{Error, ensure, quoted};
 
-use super::ids::short_text;
-use super::scalars::{as_real, count};
-use super::{each_row, is_set, push};
-use crate::errors::{Outcome, shown, wrong_type};
+use super::encode::{Encoder, number, token};
+use super::scalars::count;
+use super::{each_row, push};
+use crate::errors::{Outcome, shown};
 use crate::results::check_room;
 
 /// Reads rows for one learner.
 pub struct RowReader {
     pub features: Arc<Features>,
-    missing: Missing,
+    encoder: Encoder,
     /// A `shortlist._input.Layout`.
     layout: Py<PyAny>,
 }
@@ -96,14 +96,14 @@ impl RowReader {
         let (names, categorical) = match &*features {
             Features::Named(schema) => (
                 Some(PyTuple::new(py, schema.columns().iter().map(|column| &column.name))?),
-                schema.columns().iter().map(|column| column.categories.is_some()).collect(),
+                schema.columns().iter().map(|column| column.kind != Kind::Number).collect(),
             ),
             _ => (None, Vec::new()),
         };
         let hashed = matches!(*features, Features::Hashed(_));
         let layout =
             input(py)?.call_method1("Layout", (features.width(), names, categorical, hashed))?;
-        Ok(Self { features, missing, layout: layout.unbind() })
+        Ok(Self { encoder: Encoder::new(&features, missing), features, layout: layout.unbind() })
     }
 
     pub fn is_matrix(&self, x: &Bound<PyAny>) -> PyResult<bool> {
@@ -165,25 +165,25 @@ impl RowReader {
             check_room(list.len())?;
             return self.listed(&list.iter().collect::<Vec<_>>()).map(Some);
         }
-        Ok(None)
+        Ok(x.cast_exact::<LoggedRow>().ok().map(|logged| logged.get().0.clone()))
     }
 
-    /// The schema, if it has categories and a row of `len` values has one for each of its names.
+    /// The schema, if it has more than numbers and a row of `len` values has one for each of its names.
     #[inline]
     fn categorical(&self, len: usize) -> Option<&Schema> {
         let Features::Named(schema) = &*self.features else { return None };
-        (schema.columns().len() == len && schema.has_categories()).then_some(schema)
+        (schema.columns().len() == len && schema.is_encoded()).then_some(schema)
     }
 
     fn listed(&self, values: &[Bound<PyAny>]) -> Outcome<Row> {
         let mut entries = Vec::new();
-        if let Features::Hashed(buckets) = *self.features {
-            for token in values {
-                entries.push((token_column(text("a token in x", token)?, buckets), 1.0));
+        if let Features::Hashed(hashed) = &*self.features {
+            for value in values {
+                entries.push((token_column(token("a token in x", value)?, hashed.buckets), 1.0));
             }
         } else if let Some(schema) = self.categorical(values.len()) {
             for (feature, value) in values.iter().enumerate() {
-                entries.extend(entry(schema, feature, value)?);
+                self.encoder.named(schema, feature, value, &mut entries)?;
             }
         } else {
             if let Features::Named(schema) = &*self.features {
@@ -206,12 +206,14 @@ impl RowReader {
             match &*self.features {
                 Features::Named(schema) => {
                     match key.extract().ok().and_then(|name| schema.find(name)) {
-                        Some(feature) => entries.extend(entry(schema, feature, &value)?),
+                        Some(feature) => {
+                            self.encoder.named(schema, feature, &value, &mut entries)?;
+                        }
                         None => unknown.push(shown(&key)),
                     }
                 }
-                Features::Hashed(buckets) => {
-                    self.hash(text("a name in x", &key)?, &value, *buckets, &mut entries)?;
+                Features::Hashed(hashed) => {
+                    self.encoder.hash(hashed, token("a name in x", &key)?, &value, &mut entries)?;
                 }
                 Features::Count(width) => {
                     let column = count("", &key).ok().filter(|column| column < width);
@@ -232,92 +234,40 @@ impl RowReader {
         Ok(Row::sparse(entries))
     }
 
-    /// A number adds to its name's column, and each string is the token `name=value`.
-    fn hash(
-        &self,
-        name: &str,
-        value: &Bound<PyAny>,
-        buckets: usize,
-        entries: &mut Vec<(u32, f64)>,
-    ) -> Outcome<()> {
-        let what = || format!("x[{}]", quoted(name));
-        let mut token = |value: &Bound<PyAny>| -> Outcome<()> {
-            let token = format!("{name}={}", text("a token in x", value)?);
-            push(entries, (token_column(&token, buckets), 1.0))
+    /// A column as a warning names it.
+    pub fn describe(&self, column: u32) -> String {
+        let name = match &*self.features {
+            Features::Named(schema) => Some(&*schema.column_at(column as usize).name),
+            _ => self.encoder.hashed_name(column),
         };
-        if value.is_instance_of::<PyString>() {
-            token(value)?;
-        } else if is_collection(value) {
-            value.try_iter()?.try_for_each(|item| token(&item?))?;
-            check_room(entries.len())?;
-        } else if self.missing == Missing::Mean || !is_null(value) {
-            let number = number(value, what)?;
-            ensure!(
-                number.abs() <= MAX_VALUE || (number.is_nan() && self.missing == Missing::Mean),
-                "{} is {number:?}: values must be finite and within ±1e30, and NaN needs missing=\"mean\"",
-                what()
-            );
-            entries.push((token_column(name, buckets), number));
-        }
-        Ok(())
+        name.map_or_else(|| format!("in column {column}"), quoted)
+    }
+
+    /// One of the methods of the `Layout`.
+    pub fn ask<'py>(
+        &self,
+        py: Python<'py>,
+        method: &str,
+        arguments: impl PyCallArgs<'py>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        self.layout.bind(py).call_method1(method, arguments)
     }
 }
 
-fn text<'a>(what: &str, value: &'a Bound<PyAny>) -> Outcome<&'a str> {
-    let text = value
-        .cast::<PyString>()
-        .map_err(|_| wrong_type(what, value, "with Hashed it must be a str"))?;
-    short_text(|| what.into(), text)
-}
+/// A row in the columns that a log holds. `None` is a missing value.
+#[pyclass(frozen, module = "shortlist._core")]
+pub struct LoggedRow(Row);
 
-fn is_collection(value: &Bound<PyAny>) -> bool {
-    value.is_instance_of::<PyList>()
-        || value.is_instance_of::<PyTuple>()
-        || is_set(value)
-        || value.cast::<PyUntypedArray>().is_ok_and(|array| array.ndim() > 0)
-}
-
-/// `None`, or the NA of pandas.
-fn is_null(value: &Bound<PyAny>) -> bool {
-    value.is_none() || value.get_type().name().is_ok_and(|name| name == "NAType")
-}
-
-/// A feature's value; NaN if it is missing.
-#[inline]
-fn number(value: &Bound<PyAny>, what: impl Fn() -> String) -> Outcome<f64> {
-    if let Some(number) = as_real(value).or_else(|| is_null(value).then_some(f64::NAN)) {
-        return Ok(number);
+#[pymethods]
+impl LoggedRow {
+    #[new]
+    pub fn new(columns: Vec<u32>, values: Vec<Option<f64>>) -> Outcome<Self> {
+        ensure!(columns.len() == values.len(), "the row lacks columns or values");
+        let values = values.into_iter().map(|value| value.unwrap_or(f64::NAN));
+        Ok(Self(Row::sparse(columns.into_iter().zip(values))))
     }
-    ensure!(
-        !is_collection(value),
-        "{} is a sequence, so x has the wrong shape: it must be a single row",
-        what()
-    );
-    Err(wrong_type(&what(), value, "it must be a number"))
-}
 
-/// The column and value that a named feature sets. A null or unlisted category sets none.
-fn entry(schema: &Schema, feature: usize, value: &Bound<PyAny>) -> Outcome<Option<(u32, f64)>> {
-    let column = &schema.columns()[feature];
-    let what = || format!("the feature {}", quoted(&column.name));
-    if column.categories.is_none() {
-        return Ok(Some((schema.start(feature), number(value, what)?)));
+    fn __len__(&self) -> usize {
+        self.0.stored()
     }
-    let category = if let Ok(text) = value.cast::<PyString>() {
-        // Text that is too long, or is not valid Unicode, is in no list.
-        (text.len()? <= MAX_TEXT_BYTES)
-            .then(|| text.to_str().ok())
-            .flatten()
-            .map(|text| Id::Str(text.into()))
-    } else if let Ok(whole) = value.extract() {
-        Some(Id::Int(whole))
-    } else if let Some(number) = as_real(value) {
-        // Whole numbers come as floats from a column that also has nulls.
-        (number.fract() == 0.0 && number.abs() < 9e18).then_some(Id::Int(number as i64))
-    } else if is_null(value) {
-        None
-    } else {
-        return Err(wrong_type(&what(), value, "a category must be a str or an int"));
-    };
-    Ok(category.and_then(|category| schema.category(feature, category)).map(|column| (column, 1.0)))
 }

@@ -63,6 +63,10 @@ pub fn real(name: &str, value: &Bound<PyAny>) -> Outcome<f64> {
     number.ok_or_else(|| wrong_type(name, value, "it must be a number"))
 }
 
+pub fn flag(name: &str, value: &Bound<PyAny>) -> Outcome<bool> {
+    value.extract().map_err(|_| wrong_type(name, value, "it must be True or False"))
+}
+
 pub fn word<T: FromStr<Err = Error>>(name: &str, value: &Bound<PyAny>) -> Outcome<T> {
     let word: &str = value.extract().map_err(|_| wrong_type(name, value, "it must be a str"))?;
     Ok(word.parse()?)

@@ -14,7 +14,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use pyo3::exceptions::{PyOSError, PyRuntimeError};
 use pyo3::prelude::*;
 use pyo3::{PyTraverseError, PyVisit};
-use shortlist_core::learner::Outcome as Feedback;
+use shortlist_core::learner::{Outcome as Feedback, Shown};
 use shortlist_core::ledger::{
     self, Change, Choice, Ledger, NewDecision, Settings, Settler, check_time,
 };
@@ -23,6 +23,7 @@ use shortlist_core::{Error, Id, Learner, Result, ensure};
 use crate::convert::ids;
 use crate::convert::request::{Argument, RequestArguments};
 use crate::convert::scalars::{self, count, natural, optional, real, word};
+use crate::convert::side::carried_pairs;
 use crate::errors::{Failure, Outcome, wrong_type};
 use crate::learner::LearnerBase;
 use crate::lock::{Lock, Turn};
@@ -35,7 +36,7 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("LOG_OPENING", ledger::LOG_OPENING)?;
     module.add("LOG_VERSION", ledger::LOG_VERSION)?;
     module.add_class::<LedgerCore>()?;
-    module.add_class::<replay::LoggedRow>()?;
+    module.add_class::<crate::convert::rows::LoggedRow>()?;
     module.add_function(wrap_pyfunction!(replay::learn_logged, module)?)?;
     module.add_function(wrap_pyfunction!(replay::model_checksum, module)?)
 }
@@ -150,9 +151,10 @@ impl LedgerCore {
             let work = due.work(&learner);
             (due, work)
         };
-        let learned = turn
-            .write(py, work, |learner, watch| due.learn(learner, &mut *locked(&self.log), watch));
-        let mut learned = learned.inspect_err(|_| locked(&self.ledger).reopen())?;
+        let learned = turn.write(py, work, |learner, watch| {
+            Ok((due.learn(learner, &mut *locked(&self.log), watch)?, learner.take_rescaled()))
+        });
+        let (mut learned, rescaled) = learned.inspect_err(|_| locked(&self.ledger).reopen())?;
         let mut step = || locked(&self.ledger).retire(&mut learned);
         if step().is_some() {
             py.detach(|| {
@@ -163,6 +165,7 @@ impl LedgerCore {
                 }
             });
         }
+        self.learner.get().readers.warn(py, rescaled);
         learned.stopped.map_or(Ok(learned.count), |error| Err(error.into()))
     }
 }
@@ -212,7 +215,7 @@ impl LedgerCore {
         (window, capacity, settle_limit)
     }
 
-    #[pyo3(signature = (x, id, time, size, eligible, exclude, explore, seed))]
+    #[pyo3(signature = (x, id, time, size, eligible, exclude, pairs, explore, seed))]
     fn select(
         &self,
         x: &Bound<PyAny>,
@@ -221,12 +224,15 @@ impl LedgerCore {
         size: Argument,
         eligible: Argument,
         exclude: Argument,
+        pairs: Argument,
         #[pyo3(from_py_with = scalars::explore)] explore: &str,
         seed: Argument,
     ) -> Outcome<Slate> {
         let (py, owner) = (x.py(), self.learner.get());
-        let (row, id, time) = (owner.rows.row(x)?, one_id("id", id)?, real("the time", time)?);
-        let request = RequestArguments { size, eligible, exclude, explore, seed }.for_one()?;
+        let (row, id, time) =
+            (owner.readers.row.row(x)?, one_id("id", id)?, real("the time", time)?);
+        let request = RequestArguments { size, eligible, exclude, pairs, explore, seed }
+            .for_one(&owner.readers)?;
         check_time(time)?;
         self.writing()?.check_id(&id, time)?;
         let settled = self.settle_for_request(py, time, |it| it.check_request(&row, &request))?;
@@ -237,7 +243,8 @@ impl LedgerCore {
         )?;
         let mut shown = shortlist_core::vec_with_room(picks.len(), "a slate")?;
         shown.extend(picks.iter().map(|pick| pick.id.clone()));
-        let new = NewDecision { row, shown, choice: Choice::of(request, rounds), labels };
+        let pairs = owner.readers.pair.as_ref().and_then(|_| carried_pairs(&picks));
+        let new = NewDecision { row, shown, pairs, choice: Choice::of(request, rounds), labels };
         // Another thread may have taken the id meanwhile.
         let mut ledger = locked(&self.ledger);
         ledger.check_id(&id, time)?;
@@ -245,7 +252,7 @@ impl LedgerCore {
         Ok(Slate { picks, link: owner.rule.link() })
     }
 
-    #[pyo3(signature = (x, shown, id, at, eligible, exclude, explore, rounds))]
+    #[pyo3(signature = (x, shown, id, at, eligible, exclude, pairs, explore, rounds))]
     fn record(
         &self,
         x: &Bound<PyAny>,
@@ -254,6 +261,7 @@ impl LedgerCore {
         at: &Bound<PyAny>,
         eligible: Argument,
         exclude: Argument,
+        pairs: Argument,
         explore: Argument,
         rounds: Argument,
     ) -> Outcome<bool> {
@@ -264,12 +272,15 @@ impl LedgerCore {
             rounds: optional("rounds", rounds, natural)?,
             ..Choice::default()
         };
-        let (py, row, shown) = (x.py(), self.learner.get().rows.row(x)?, ids::shown(shown)?);
+        let (py, readers, slate) = (x.py(), &self.learner.get().readers, shown);
+        let (row, shown) = (readers.row.row(x)?, ids::shown(slate)?);
+        let pairs = readers.shown_pairs(pairs, slate, &shown)?;
         let (id, time) = (one_id("id", id)?, real("at", at)?);
         check_time(time)?;
         let check = |learner: &Learner| {
             learner.check_row(&row)?;
-            Ok((learner.check_outcome(&shown, Feedback::Clicked(&[])), learner.labels().len()))
+            let shown = Shown { ids: &shown, pairs: pairs.as_deref() };
+            Ok((learner.check_outcome(shown, Feedback::Clicked(&[])), learner.labels().len()))
         };
         let (slate_is_fine, labels) = self.lock().read(py, |_| 0, |learner, _| check(learner))?;
         if self.writing()?.is_repeat(&id, time) {
@@ -282,7 +293,7 @@ impl LedgerCore {
         if ledger.is_repeat(&id, time) {
             return Ok(false);
         }
-        ledger.add(id, time, NewDecision { row, shown, choice, labels }, settled)?;
+        ledger.add(id, time, NewDecision { row, shown, pairs, choice, labels }, settled)?;
         Ok(true)
     }
 
@@ -297,16 +308,28 @@ impl LedgerCore {
         self.settle_in(py, &self.turn(py)?, Settler::Timer, now)
     }
 
-    fn add_labels(&self, ids: &Bound<PyAny>, time: &Bound<PyAny>) -> Outcome<()> {
-        self.change(Change::Add(ids::ids("ids", ids)?), time)
+    #[pyo3(signature = (ids, rows, time))]
+    fn add_labels(&self, ids: &Bound<PyAny>, rows: Argument, time: &Bound<PyAny>) -> Outcome<()> {
+        self.change(Change::Add(self.learner.get().readers.changed_labels(ids, rows)?), time)
     }
 
     fn remove_labels(&self, ids: &Bound<PyAny>, time: &Bound<PyAny>) -> Outcome<()> {
         self.change(Change::Remove(ids::ids("ids", ids)?), time)
     }
 
-    fn set_labels(&self, ids: &Bound<PyAny>, time: &Bound<PyAny>) -> Outcome<()> {
-        self.change(Change::Set(ids::ids("ids", ids)?), time)
+    #[pyo3(signature = (ids, rows, time))]
+    fn set_labels(&self, ids: &Bound<PyAny>, rows: Argument, time: &Bound<PyAny>) -> Outcome<()> {
+        self.change(Change::Set(self.learner.get().readers.changed_labels(ids, rows)?), time)
+    }
+
+    #[pyo3(signature = (ids, rows, time))]
+    fn set_label_rows(
+        &self,
+        ids: &Bound<PyAny>,
+        rows: Argument,
+        time: &Bound<PyAny>,
+    ) -> Outcome<()> {
+        self.change(Change::SetRows(self.learner.get().readers.changed_labels(ids, rows)?), time)
     }
 
     fn decay(&self, keep: &Bound<PyAny>, time: &Bound<PyAny>) -> Outcome<()> {

@@ -41,6 +41,7 @@ pub struct Writer<'a> {
     sink: Sink<'a>,
     /// The sink's first error. Nothing is passed on after it.
     outcome: Result<()>,
+    pub version: u32,
 }
 
 impl<'a> Writer<'a> {
@@ -50,6 +51,7 @@ impl<'a> Writer<'a> {
             checksum: crc32fast::Hasher::new(),
             sink,
             outcome: Ok(()),
+            version: kind.version,
         };
         writer.u32(kind.version);
         writer

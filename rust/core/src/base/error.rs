@@ -46,6 +46,28 @@ impl Error {
         }
     }
 
+    /// Rewrites a message about a request's row `x`, or the rows `X`, for label or pair features.
+    #[must_use]
+    pub fn about(self, argument: &str, kind: &str) -> Self {
+        let rewrite = |message: String| {
+            // What comes after the first quote may be the user's text.
+            let (ours, rest) = message.split_at(message.find('\'').unwrap_or(message.len()));
+            let word = |word: &str| match word.split_at_checked(1) {
+                Some(("x" | "X", after)) if !after.starts_with(char::is_alphanumeric) => {
+                    format!("{argument}{after}")
+                }
+                _ if word.starts_with("features") => format!("{kind} {word}"),
+                _ => word.into(),
+            };
+            ours.split(' ').map(word).collect::<Vec<_>>().join(" ") + rest
+        };
+        match self {
+            Self::Type(message) => Self::Type(rewrite(message)),
+            Self::Value(message) => Self::Value(rewrite(message)),
+            other => other,
+        }
+    }
+
     #[must_use]
     pub fn in_row(self, row: usize) -> Self {
         self.within(format_args!("row {row}"))

@@ -73,6 +73,12 @@ pub(crate) trait Lanes: Copy {
         })
     }
 
+    /// a·b + c, for eight narrow values.
+    #[inline(always)]
+    fn mul_add_narrow(self, a: f32, b: [f32; 8], c: [f32; 8]) -> [f32; 8] {
+        std::array::from_fn(|i| a * b[i] + c[i])
+    }
+
     /// A bit for each value that reaches `from` and not `below`. Nothing reaches NaN.
     #[inline(always)]
     fn within(self, values: [f32; 8], from: f32, below: f32) -> u32 {
@@ -123,6 +129,15 @@ impl Lanes for pulp::x86::V3 {
         let pair = self.avx._mm256_set1_epi32(pulp::cast(pair));
         let dots = self.avx2._mm256_madd_epi16(pulp::cast(pairs), pair);
         pulp::cast(self.avx2._mm256_add_epi32(pulp::cast(sums), dots))
+    }
+
+    #[inline(always)]
+    fn mul_add_narrow(self, a: f32, b: [f32; 8], c: [f32; 8]) -> [f32; 8] {
+        pulp::cast(self.fma._mm256_fmadd_ps(
+            self.avx._mm256_set1_ps(a),
+            pulp::cast(b),
+            pulp::cast(c),
+        ))
     }
 
     #[inline(always)]

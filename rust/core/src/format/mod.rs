@@ -3,32 +3,46 @@
 
 pub(crate) mod model;
 pub(crate) mod options;
-mod rows;
+pub(crate) mod rows;
+mod shared;
 
 use std::sync::Arc;
 
 use crate::base::codec::{Kind, Reader, Sink, Writer};
 use crate::base::{Error, Result, Watch};
-use crate::learner::Learner;
+use crate::input::Row;
 use crate::learner::history::{History, KeptRound, WARMUP_ROUNDS};
 use crate::learner::options::Scaling;
-use crate::model::{Feedback, Model};
+use crate::learner::{Inputs, Labels, Learner};
+use crate::model::Feedback;
 use crate::scaling::Scaler;
 
 /// The first bytes of a saved ledger, which holds a learner too.
 pub(crate) const LEDGER_MAGIC: [u8; 8] = *b"SHORTLDG";
-pub const MODEL: Kind = Kind { magic: *b"SHORTLST", version: 1, name: "model" };
+pub const MODEL: Kind = Kind { magic: *b"SHORTLST", version: 2, name: "model" };
 
 impl Learner {
+    /// The first version of the format that can hold it. Logs hold the checksums of those bytes.
+    pub fn version(&self) -> u32 {
+        let is_first =
+            self.options.are_of_first_version() && self.inputs.row.are_of_first_version();
+        1 + u32::from(!is_first)
+    }
+
+    /// A kind of file, in that version.
+    pub(crate) fn kind(&self, kind: Kind) -> Kind {
+        Kind { version: self.version(), ..kind }
+    }
+
     /// Passes the bytes of a model file to `sink`, piece by piece.
     pub fn save(&self, sink: Sink) -> Result<()> {
-        let mut writer = Writer::new(MODEL, sink);
+        let mut writer = Writer::new(self.kind(MODEL), sink);
         self.write(&mut writer)?;
         writer.finish()
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        MODEL.bytes(|out| self.write(out))
+        self.kind(MODEL).bytes(|out| self.write(out))
     }
 
     pub fn from_bytes(bytes: &[u8], watch: &mut Watch) -> Result<Self> {
@@ -57,40 +71,104 @@ impl Learner {
 
     /// All but what the labels have learned.
     pub(crate) fn write_common(&self, out: &mut Writer) -> Result<()> {
-        options::write_features(&self.features, out);
+        let Inputs { row, label, pair } = &self.inputs;
+        options::write_features(row, out);
+        if out.version > 1 {
+            for features in [label, pair] {
+                out.option(features.as_ref(), |out, features| {
+                    options::write_features(features, out);
+                });
+            }
+        }
         options::write(&self.options, out);
         out.size(self.catalogue.len());
-        for id in self.labels() {
-            out.id(id);
+        self.labels().for_each(|id| out.id(id));
+        for row in self.all_label_rows() {
+            out.row(row);
             out.check()?;
         }
         out.u64(self.rounds);
-        let fitted = if let Scaler::Fitted(fitted) = &*self.scaler { Some(fitted) } else { None };
-        out.option(fitted, rows::write_fitted);
+        out.option(self.scaler.fitted(), rows::write_fitted);
+        if let Some(kept) = &self.model.rows {
+            out.option(kept.scaler.fitted(), rows::write_fitted);
+        }
+        if pair.is_some() {
+            out.option(self.pair_scaler.fitted(), rows::write_fitted);
+        }
+        if out.version > 1 {
+            out.u64(self.short_rounds);
+            self.monitors.iter().for_each(|monitor| rows::write_monitor(out, monitor));
+        }
         out.bool(self.history.is_some());
         self.history.iter().try_for_each(|history| self.write_history(history, out))?;
         out.bool(self.is_diagonal());
-        Ok(())
+        self.model.shared.iter().try_for_each(|model| shared::write(model, out))
     }
 
     pub(crate) fn read_common(from: &mut Reader, watch: &mut Watch) -> Result<Self> {
-        let (features, options) = (options::read_features(from)?, options::read(from)?);
-        let labels = from.list(9, Reader::id)?;
-        let mut learner = from.checked(Self::new(labels, features, options, watch))?;
-        let (options, width) = (learner.options.clone(), learner.features.width());
+        let side = |from: &mut Reader| {
+            if from.version > 1 {
+                from.option(|from| options::read_features(from).map(Arc::new))
+            } else {
+                Ok(None)
+            }
+        };
+        let inputs = Inputs {
+            row: Arc::new(options::read_features(from)?),
+            label: side(from)?,
+            pair: side(from)?,
+        };
+        let (options, ids) = (options::read(from)?, from.list(9, Reader::id)?);
+        let rows = inputs
+            .label
+            .as_ref()
+            .map(|features| read_rows(from, ids.len(), features.width(), watch))
+            .transpose()?;
+        let mut learner = from.checked(Self::new(Labels { ids, rows }, inputs, options, watch))?;
         learner.rounds = from.u64()?;
         from.ensure(learner.rounds < 1 << 62, "its count of rounds is too large")?;
-        if let Some(fitted) = from.option(|from| rows::read_fitted(from, width))? {
-            from.ensure(options.scaling == Scaling::Auto, "it has a scaling that it does not use")?;
-            learner.scaler = Arc::new(Scaler::Fitted(fitted));
-        }
+        learner.read_scaling(from, watch)?;
         learner.history = from.option(|from| learner.read_history(from))?;
-        let diagonal = from.bool()?;
-        let possible = [true, false].map(|dense| options.is_diagonal(width, dense));
-        let reachable = possible.contains(&diagonal);
-        from.ensure(reachable, "its covariance is not of the kind in its options")?;
-        learner.model = Model::new(options.rule, width, diagonal);
+        let (diagonal, width) = (from.bool()?, learner.features().width());
+        let possible = [true, false].map(|dense| learner.options.is_diagonal(width, dense));
+        from.ensure(
+            possible.contains(&diagonal),
+            "its covariance is not of the kind in its options",
+        )?;
+        learner.model = learner.model.restart(diagonal, learner.model.rows.clone());
+        learner.model.shared.iter_mut().try_for_each(|model| shared::read(model, from, watch))?;
         Ok(learner)
+    }
+
+    fn read_scaling(&mut self, from: &mut Reader, watch: &mut Watch) -> Result<()> {
+        let is_automatic = self.options.scaling == Scaling::Auto;
+        let read = |from: &mut Reader, width: usize, scaler: &Arc<Scaler>| {
+            let Some(fitted) = from.option(|from| rows::read_fitted(from, width))? else {
+                return Ok(scaler.clone());
+            };
+            from.ensure(is_automatic, "it has a scaling that it does not use")?;
+            Ok::<_, Error>(Arc::new(Scaler::Fitted(fitted)))
+        };
+        let widths =
+            [self.features().width(), self.inputs.pair.as_ref().map_or(0, |it| it.width())];
+        self.scaler = read(from, widths[0], &self.scaler)?;
+        if let Some(kept) = &mut self.model.rows {
+            *kept = Arc::new(kept.rescaled(read(from, kept.width(), &kept.scaler)?, watch)?);
+        }
+        if self.inputs.pair.is_some() {
+            self.pair_scaler = read(from, widths[1], &self.pair_scaler)?;
+        }
+        if from.version > 1 {
+            self.short_rounds = from.u64()?;
+            from.ensure(
+                self.short_rounds <= self.rounds,
+                "its count of short rounds is too large",
+            )?;
+            for (i, scaler) in [&self.scaler, &self.pair_scaler].into_iter().enumerate() {
+                self.monitors[i] = rows::read_monitor(from, widths[i], scaler.standardised())?;
+            }
+        }
+        Ok(())
     }
 
     fn write_history(&self, history: &History, out: &mut Writer) -> Result<()> {
@@ -102,6 +180,10 @@ impl Learner {
                 out.f64(seen.reward);
                 out.f64(seen.look);
             });
+            round.pairs(&self.catalogue).for_each(|pair| out.row(pair));
+            if self.model.shared.is_some() {
+                out.bool(round.is_full);
+            }
             out.f64(*keep);
             out.check()?;
         }
@@ -110,23 +192,43 @@ impl Learner {
 
     fn read_history(&self, from: &mut Reader) -> Result<History> {
         let (mut history, count) = (History::default(), from.count(24)?);
+        let is_unmonitored =
+            self.monitors.iter().all(|it| it.tallies.is_empty() && it.suspects.is_empty());
         let fits = self.options.warms_up() && count < WARMUP_ROUNDS && count as u64 == self.rounds;
-        from.ensure(fits, "its warm-up does not match its rounds or options")?;
+        from.ensure(fits && is_unmonitored, "its warm-up does not match its rounds or options")?;
         for _ in 0..count {
             let row = from.row(self)?;
             let feedback = from.list(20, |from| {
                 let slot = self.catalogue.order().get(from.u32()? as usize).copied();
                 let slot = slot.ok_or_else(|| from.damaged("its warm-up names no label"))?;
-                let (reward, look) = (from.f64_in(0.0, 1.0)?, from.f64_in(f64::from_bits(1), 1.0)?);
-                Ok(Feedback { slot, reward, look })
+                Ok(Feedback::new(
+                    slot,
+                    from.f64_in(0.0, 1.0)?,
+                    from.f64_in(f64::from_bits(1), 1.0)?,
+                ))
             })?;
             let mut slots: Vec<_> = feedback.iter().map(|seen| seen.slot).collect();
             slots.sort_unstable();
             from.ensure(slots.is_sorted_by(|a, b| a < b), "its warm-up repeats a label")?;
-            history
-                .0
-                .push((KeptRound::new(&row, &feedback, &self.catalogue)?, from.f64_in(0.0, 1.0)?));
+            let pairs = from.pair_rows(self, feedback.len())?;
+            let is_full = self.model.shared.is_some() && from.bool()?;
+            let kept = KeptRound::new(
+                &row,
+                (&feedback, is_full),
+                pairs.iter().flatten(),
+                &self.catalogue,
+            )?;
+            history.0.push((kept, from.f64_in(0.0, 1.0)?));
         }
         Ok(history)
     }
+}
+
+fn read_rows(from: &mut Reader, count: usize, width: usize, watch: &mut Watch) -> Result<Vec<Row>> {
+    let mut rows = crate::base::vec_with_room(count, "label features")?;
+    for _ in 0..count {
+        rows.push(from.any_row(width)?.tight(width)?);
+        watch.spend(100 + 20 * rows[rows.len() - 1].stored())?;
+    }
+    Ok(rows)
 }

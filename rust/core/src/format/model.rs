@@ -6,7 +6,7 @@ use crate::base::{Result, Watch, filled, reserve};
 use crate::catalogue::Catalogue;
 use crate::linalg::factor::{Factor, FactorMut};
 use crate::model::local::Diagonal;
-use crate::model::{Cell, Local, Model, Shape, Store};
+use crate::model::{Cell, Local, Model, Shape, ShownLabel, Store};
 use crate::rule::Prior;
 
 pub(super) fn write(model: &Model, catalogue: &Catalogue, out: &mut Writer) -> Result<()> {
@@ -20,8 +20,7 @@ pub(super) fn write(model: &Model, catalogue: &Catalogue, out: &mut Writer) -> R
         numbers[index] = Some(number);
         let label = &model.shown.labels()[index];
         out.u32(position);
-        out.u64(label.shows);
-        out.f64(label.clicks);
+        write_counts(model, label, out);
         write_state(store, index, out);
         out.check()?;
     }
@@ -68,8 +67,8 @@ pub(super) fn read(
     for _ in 0..count {
         let position = from.ascending(&mut next, catalogue.len())?;
         let key = catalogue.key(catalogue.order()[position as usize]);
-        let (shows, clicks) = read_counts(rounds, from)?;
-        let index = model.add_counted(key, shows, clicks)?;
+        let index = model.add_counted(key, 0, 0.0)?;
+        read_counts(model, index, rounds, from)?;
         read_state(model, index, from)?;
         watch.spend(20 * state_numbers(&shape))?;
     }
@@ -87,11 +86,28 @@ pub(super) fn read(
     Ok(())
 }
 
-/// A label's shows and clicks.
-pub(crate) fn read_counts(rounds: u64, from: &mut Reader) -> Result<(u64, f64)> {
+/// A label's shows and clicks and, with sharing, its recent shows.
+pub(crate) fn write_counts(model: &Model, label: &ShownLabel, out: &mut Writer) {
+    out.u64(label.shows);
+    out.f64(label.clicks);
+    if model.shared.is_some() {
+        out.f64(label.recent_shows);
+    }
+}
+
+pub(crate) fn read_counts(
+    model: &mut Model,
+    index: usize,
+    rounds: u64,
+    from: &mut Reader,
+) -> Result<()> {
     let shows = from.u64()?;
     from.ensure((1..=rounds).contains(&shows), "a label's shows do not match its rounds")?;
-    Ok((shows, from.f64_in(0.0, shows as f64)?))
+    model.shown.set_counts(index, shows, from.f64_in(0.0, shows as f64)?);
+    if model.shared.is_some() {
+        model.shown.set_recent_shows(index, from.f64_in(0.0, shows as f64)?);
+    }
+    Ok(())
 }
 
 /// How many numbers [`write_state`] writes.

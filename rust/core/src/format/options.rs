@@ -2,40 +2,79 @@
 
 use crate::base::Result;
 use crate::base::codec::{Reader, Writer};
-use crate::input::{Column, Features, Schema};
+use crate::input::{Column, Features, Hashed, Kind, Schema};
 use crate::learner::options::Options;
 use crate::rule::{DefaultRule, PaperRule, Rule};
 use crate::slate::{Costs, Length, PositionCosts};
 
 pub(super) fn write_features(features: &Features, out: &mut Writer) {
     match features {
-        Features::Count(width) | Features::Hashed(width) => {
-            out.u8(u8::from(matches!(features, Features::Hashed(_))));
+        Features::Count(width) => {
+            out.u8(0);
             out.size(*width);
+        }
+        Features::Hashed(Hashed { buckets, ids, text }) => {
+            out.u8(1);
+            out.size(*buckets);
+            if out.version > 1 {
+                out.list(ids.iter(), |out, name| out.text(name));
+                out.list(text.iter(), |out, name| out.text(name));
+            }
         }
         Features::Named(schema) => {
             out.u8(2 + u8::from(schema.is_typed()));
             out.list(schema.columns().iter(), |out, column| {
                 out.text(&column.name);
-                out.option(column.categories.as_ref(), |out, ids| out.list(ids.iter(), Writer::id));
+                match &column.kind {
+                    Kind::Number => out.u8(0),
+                    Kind::Categories { listed, ids } => {
+                        out.u8(1 + u8::from(*ids));
+                        out.list(listed.iter(), Writer::id);
+                    }
+                    Kind::Text(buckets) => {
+                        out.u8(3);
+                        out.size(*buckets);
+                    }
+                }
             });
         }
     }
 }
 
 pub(super) fn read_features(from: &mut Reader) -> Result<Features> {
+    let names = |from: &mut Reader| {
+        if from.version > 1 {
+            from.list(8, |from| Ok(from.text()?.to_owned()))
+        } else {
+            Ok(Vec::new())
+        }
+    };
     Ok(match from.u8()? {
         0 => Features::Count(from.size()?),
-        1 => Features::Hashed(from.size()?),
+        1 => Features::Hashed(Hashed {
+            buckets: from.size()?,
+            ids: names(from)?,
+            text: names(from)?,
+        }),
         kind @ (2 | 3) => {
-            let columns = from.list(9, |from| {
-                let name = from.text()?.to_owned();
-                Ok(Column { name, categories: from.option(|from| from.list(9, Reader::id))? })
-            })?;
+            let columns = from.list(9, read_column)?;
             Features::Named(from.checked(Schema::new(columns, kind == 3))?)
         }
         _ => return Err(from.damaged("its features are of no known kind")),
     })
+}
+
+fn read_column(from: &mut Reader) -> Result<Column> {
+    let name = from.text()?.to_owned();
+    let kind = match (from.u8()?, from.version) {
+        (0, _) => Kind::Number,
+        (code @ 1, _) | (code @ 2, 2..) => {
+            Kind::Categories { listed: from.list(9, Reader::id)?, ids: code == 2 }
+        }
+        (3, 2..) => Kind::Text(from.size()?),
+        _ => return Err(from.damaged("a feature is of no known kind")),
+    };
+    Ok(Column { name, kind })
 }
 
 pub(crate) fn write(options: &Options, out: &mut Writer) {
@@ -64,6 +103,11 @@ pub(crate) fn write(options: &Options, out: &mut Writer) {
             out.f64(rule.exploration);
             out.f64(rule.prior_variance);
             out.f64(rule.base_rate);
+            if out.version > 1 {
+                out.bool(rule.sharing);
+                out.f64(rule.growth);
+                out.text(rule.sampling.name());
+            }
         }
         Rule::Paper(rule) => {
             let (norm_bound, delta, alpha) = rule.width_options();
@@ -80,6 +124,9 @@ pub(crate) fn write(options: &Options, out: &mut Writer) {
     out.text(options.missing.name());
     out.text(options.unknown.name());
     out.option(options.examination.as_ref(), numbers);
+    if out.version > 1 {
+        out.bool(options.rescale);
+    }
 }
 
 /// The options still have to be checked, which building a learner does.
@@ -104,7 +151,11 @@ pub(crate) fn read(from: &mut Reader) -> Result<Options> {
         Rule::Paper(from.checked(PaperRule::new(link, radius, norm_bound, delta, alpha, project))?)
     } else {
         let (exploration, prior_variance, base_rate) = (from.f64()?, from.f64()?, from.f64()?);
-        Rule::Default(DefaultRule { exploration, prior_variance, base_rate })
+        let mut rule = DefaultRule::first(exploration, prior_variance, base_rate);
+        if from.version > 1 {
+            (rule.sharing, rule.growth, rule.sampling) = (from.bool()?, from.f64()?, from.word()?);
+        }
+        Rule::Default(rule)
     };
     Ok(Options {
         length,
@@ -114,5 +165,6 @@ pub(crate) fn read(from: &mut Reader) -> Result<Options> {
         missing: from.word()?,
         unknown: from.word()?,
         examination: from.option(numbers)?,
+        rescale: from.version > 1 && from.bool()?,
     })
 }

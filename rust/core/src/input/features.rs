@@ -5,20 +5,43 @@ use hashbrown::HashMap;
 use crate::base::{Id, Result, ensure, quoted};
 
 pub const MAX_FEATURES: usize = 1 << 26;
+/// The most columns of label features, and of pair features.
+pub const MAX_SIDE_FEATURES: usize = 4096;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Features {
     Count(usize),
     Named(Schema),
-    /// Tokens hashed into this many columns.
-    Hashed(usize),
+    Hashed(Hashed),
 }
 
-/// A named feature: one number, or one column of 0 or 1 for each of its categories.
+/// Tokens hashed into `buckets` columns.
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct Hashed {
+    pub buckets: usize,
+    /// The names under which a whole number stands for its digits, as a string would.
+    pub ids: Vec<String>,
+    /// The names under which a string is split into words.
+    pub text: Vec<String>,
+}
+
+/// A named feature.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Column {
     pub name: String,
-    pub categories: Option<Vec<Id>>,
+    pub kind: Kind,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Kind {
+    Number,
+    /// A column of 0 or 1 for each. If `ids`, a whole number and its digits are the same category.
+    Categories {
+        listed: Vec<Id>,
+        ids: bool,
+    },
+    /// Counts of words, hashed into this many columns.
+    Text(usize),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -26,6 +49,7 @@ pub struct Schema {
     columns: Vec<Column>,
     /// Whether the user gave a type for each name, and not a list of names.
     typed: bool,
+    encoded: bool,
     /// Where each feature's columns start in a row; then the row's width.
     starts: Vec<usize>,
     by_name: HashMap<String, usize>,
@@ -36,19 +60,24 @@ impl Schema {
     pub fn new(columns: Vec<Column>, typed: bool) -> Result<Self> {
         let (mut by_name, mut by_category) = (HashMap::new(), HashMap::new());
         let mut starts = vec![0];
-        for (i, Column { name, categories }) in columns.iter().enumerate() {
+        for (i, Column { name, kind }) in columns.iter().enumerate() {
             let distinct = by_name.insert(name.clone(), i).is_none();
             ensure!(distinct, "features repeats the name {}: names must be distinct", quoted(name));
-            let width = categories.as_ref().map_or(1, Vec::len);
+            let (width, categories) = match kind {
+                Kind::Number => (1, &[][..]),
+                Kind::Categories { listed, .. } => (listed.len(), &listed[..]),
+                Kind::Text(buckets) => ((*buckets).min(MAX_FEATURES + 1), &[][..]),
+            };
             ensure!(width > 0, "the feature {} has no categories: list at least one", quoted(name));
-            for (k, category) in categories.iter().flatten().enumerate() {
+            for (k, category) in categories.iter().enumerate() {
                 let column = (starts[i] + k) as u32;
                 let distinct = by_category.insert((i, category.clone()), column).is_none();
                 ensure!(distinct, "the feature {} repeats the category {category}", quoted(name));
             }
             starts.push(starts[i] + width);
         }
-        Ok(Self { columns, typed, starts, by_name, by_category })
+        let encoded = columns.iter().any(|column| column.kind != Kind::Number);
+        Ok(Self { columns, typed, encoded, starts, by_name, by_category })
     }
 
     pub fn columns(&self) -> &[Column] {
@@ -59,8 +88,9 @@ impl Schema {
         self.typed
     }
 
-    pub fn has_categories(&self) -> bool {
-        !self.by_category.is_empty()
+    /// Whether any feature is other than a number, and so has to be encoded.
+    pub fn is_encoded(&self) -> bool {
+        self.encoded
     }
 
     pub fn width(&self) -> usize {
@@ -77,6 +107,11 @@ impl Schema {
         self.starts[feature] as u32
     }
 
+    /// The feature that a column of a row belongs to.
+    pub fn column_at(&self, column: usize) -> &Column {
+        &self.columns[self.starts.partition_point(|&start| start <= column) - 1]
+    }
+
     /// The column of a feature's category, if that is in its list.
     pub fn category(&self, feature: usize, category: Id) -> Option<u32> {
         self.by_category.get(&(feature, category)).copied()
@@ -87,7 +122,8 @@ impl Features {
     /// The number of columns in a row: d.
     pub fn width(&self) -> usize {
         match self {
-            Self::Count(width) | Self::Hashed(width) => *width,
+            Self::Count(width) => *width,
+            Self::Hashed(hashed) => hashed.buckets,
             Self::Named(schema) => schema.width(),
         }
     }
@@ -95,14 +131,24 @@ impl Features {
     pub fn check(&self) -> Result<()> {
         let width = self.width();
         ensure!(width <= MAX_FEATURES, "{width} features are more than the limit of 2**26");
-        ensure!(*self != Self::Hashed(0), "Hashed needs at least one bucket");
+        ensure!(width > 0 || !matches!(self, Self::Hashed(_)), "Hashed needs at least one bucket");
         Ok(())
     }
 
+    /// Whether the first version of the model file can hold them.
+    pub(crate) fn are_of_first_version(&self) -> bool {
+        match self {
+            Self::Count(_) => true,
+            Self::Hashed(hashed) => hashed.ids.is_empty() && hashed.text.is_empty(),
+            Self::Named(schema) => schema.columns.iter().all(|column| {
+                matches!(column.kind, Kind::Number | Kind::Categories { ids: false, .. })
+            }),
+        }
+    }
+
     /// A column, as an error names it.
-    pub(crate) fn describe(&self, column: usize) -> String {
+    pub fn describe(&self, column: usize) -> String {
         let Self::Named(schema) = self else { return format!("column {column}") };
-        let feature = schema.starts.partition_point(|&start| start <= column) - 1;
-        format!("column {column} ({})", quoted(&schema.columns[feature].name))
+        format!("column {column} ({})", quoted(&schema.column_at(column).name))
     }
 }

@@ -3,7 +3,9 @@
 mod features;
 mod matrix;
 mod row;
+mod text;
 
-pub use features::{Column, Features, MAX_FEATURES, Schema};
+pub use features::{Column, Features, Hashed, Kind, MAX_FEATURES, MAX_SIDE_FEATURES, Schema};
 pub use matrix::{Csr, Matrix};
 pub use row::Row;
+pub use text::for_each_word;

@@ -1,7 +1,7 @@
 //! One request's features.
 
-use super::Features;
-use crate::base::{Error, MAX_VALUE, Result, ensure, hash, vec_with_room};
+use super::features::Features;
+use crate::base::{Error, MAX_VALUE, Result, ensure, filled, hash, vec_with_room};
 
 /// A row, dense or sparse. A sparse row's columns ascend and are distinct. NaN is a missing value.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -67,10 +67,21 @@ impl Row {
 
     /// A copy that holds only the values that are not zero, in no more memory than they need.
     pub(crate) fn compact(&self) -> Result<Self> {
-        let (count, what) = (self.nonzeros().count(), "a row of the warm-up");
+        let (count, what) = (self.nonzeros().count(), "a row");
         let mut parts = (vec_with_room(count, what)?, vec_with_room(count, what)?);
         parts.extend(self.nonzeros());
         Ok(Self { dense: false, columns: parts.0, values: parts.1 })
+    }
+
+    /// The same values, in whichever form takes less memory for a row of this width.
+    pub(crate) fn tight(self, width: usize) -> Result<Self> {
+        let dense = 3 * self.nonzeros().count() >= 2 * width;
+        if dense && !self.dense {
+            let mut values = filled(0.0, width, "a row")?;
+            self.nonzeros().for_each(|(column, value)| values[column as usize] = value);
+            return Ok(Self::dense(values));
+        }
+        if dense || !self.dense { Ok(self) } else { self.compact() }
     }
 
     /// A stable hash of the values that are not zero.

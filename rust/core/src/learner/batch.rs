@@ -41,7 +41,8 @@ impl<T> PerRow<T> {
         }
     }
 
-    fn check(&self, name: &str, rows: usize) -> Result<()> {
+    /// Refuses values for another number of rows.
+    pub fn check(&self, name: &str, rows: usize) -> Result<()> {
         if let Self::Each(values) = self {
             ensure!(values.len() == rows, "{name} has {} rows, but X has {rows}", values.len());
         }
@@ -55,6 +56,8 @@ pub struct Batch {
     pub size: PerRow<Option<usize>>,
     pub eligible: PerRow<Option<Vec<Id>>>,
     pub exclude: PerRow<Option<Vec<Id>>>,
+    /// For each row, a row for each of its eligible labels.
+    pub pairs: Option<Ragged<Row>>,
     pub explore: Explore,
     pub seed: u64,
     /// `None` for as many as there are cores, if there is work for them.
@@ -99,10 +102,13 @@ impl Learner {
         watch: &mut Watch,
     ) -> Result<Ragged<Pick>> {
         let count = rows.rows();
-        rows.check_columns("X", self.features.width(), "features")?;
+        rows.check_columns("X", self.inputs.row.width(), "features")?;
         batch.size.check("size", count)?;
         batch.eligible.check("eligible", count)?;
         batch.exclude.check("exclude", count)?;
+        if let Some(pairs) = &batch.pairs {
+            ensure!(pairs.len() == count, "pairs has {} rows, but X has {count}", pairs.len());
+        }
         ensure!(batch.threads != Some(0), "threads is 0: it must be at least 1");
         if let PerRow::All(size) = batch.size {
             self.wanted(size)?;
@@ -116,7 +122,14 @@ impl Learner {
         self.check_room(count, batch, shared.as_ref())?;
 
         let (stored, row_work) = (rows.mean_stored(), self.row_work(rows, batch));
-        let job = Job { rows: count, stored, answers: 0, row_work, threads: batch.threads };
+        let job = Job {
+            rows: count,
+            stored,
+            answers: 0,
+            bounded: self.bounded_labels(),
+            row_work,
+            threads: batch.threads,
+        };
         let Split { rows: size, callers, threads } =
             self.model.store.split(&self.model.shown, &job);
 
@@ -153,6 +166,11 @@ impl Learner {
             watch.spend(usize::MAX)?;
         }
         done.into_inner().unwrap_or_else(PoisonError::into_inner).finish()
+    }
+
+    /// The labels for which a search bounds label features.
+    fn bounded_labels(&self) -> usize {
+        self.model.rows.as_ref().filter(|_| self.inputs.pair.is_none()).map_or(0, |rows| rows.len())
     }
 
     /// Refuses a result that could never fit.
@@ -193,6 +211,7 @@ impl Learner {
         block: &mut Block,
     ) -> Result<Ragged<Pick>> {
         let (mut row, params) = (Row::default(), self.width_params());
+        let mut all_pairs = Vec::with_capacity(span.len());
         block.clear();
         for i in span {
             let mut add = || {
@@ -204,16 +223,21 @@ impl Learner {
                         batch.exclude.get(i).as_deref(),
                     )?,
                 };
-                let bonus = batch.explore.bonus(batch.seed, i);
-                self.add_row(block, &row, params, bonus, filter, *batch.size.get(i))
+                let pairs = self.pair_rows(
+                    batch.eligible.get(i).as_deref(),
+                    batch.pairs.as_ref().map(|pairs| pairs.get(i)),
+                )?;
+                let bonus = batch.explore.bonus(&self.options.rule, batch.seed, i);
+                self.add_row(block, &row, params, bonus, (filter, &pairs), *batch.size.get(i))
+                    .map(|()| pairs)
             };
-            add().map_err(|error| error.in_row(i))?;
+            all_pairs.push(add().map_err(|error| error.in_row(i))?);
         }
         block.choose(&self.model, &self.catalogue, &self.options.length, threads)?;
         let mut slates = Ragged::default();
-        for slate in block.slates() {
+        for (slate, pairs) in block.slates().zip(&all_pairs) {
             self.note_length(slate.len());
-            slates.push(self.picks(slate))?;
+            slates.push(self.picks(slate, pairs))?;
         }
         Ok(slates)
     }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::Learner;
 use crate::input::Matrix;
 use crate::policy::{self, Explore, Request};
-use crate::rule;
+use crate::rule::LogShows;
 use crate::slate::Length;
 
 /// About ten milliseconds. A write of more must be made on a fork.
@@ -22,7 +22,25 @@ impl Learner {
         let bound = if shape.diagonal { 2 * stored } else { shape.features / 2 };
         let exact = (size.min(shown) + shown / 64) * shape.label_work(stored) / 2;
         let drawn = if request.explore == Explore::Sample { 10 * labels } else { 0 };
-        1000 + 10 * stored + shown * (bound + 4) + exact + drawn + 100 * size
+        let sides = self.label_width() / 2 * labels
+            + request.pairs.as_ref().map_or(0, |pairs| 200 * pairs.len());
+        1000 + sides
+            + (10 + 2 * self.label_width()) * stored
+            + shown * (bound + 4)
+            + exact
+            + drawn
+            + 100 * size
+    }
+
+    fn label_width(&self) -> usize {
+        self.model.rows.as_ref().map_or(0, |rows| 8 + rows.width().min(256))
+    }
+
+    /// Whether any of the next so many rounds may take a pass over the whole model. A refit may
+    /// also switch to a full covariance, and replays decays.
+    #[inline]
+    pub fn reworks_within(&self, rounds: usize) -> bool {
+        self.refits_within(rounds) || self.rescales_within(rounds)
     }
 
     /// For a chosen length: that of recent slates, and every untried label if those may get in.
@@ -36,9 +54,11 @@ impl Learner {
         }
         // A scaled row has a length of about 1.
         let (prior, params) = (rule.prior(), self.width_params());
-        let width = params.width(prior.intercept_variance + prior.variance, rule::log_shows(0));
+        let width = params.width(prior.intercept_variance + prior.variance, LogShows::NONE);
         let floor = policy::wanted(length, rule, None).map_or(0.0, |(_, floor)| floor);
-        (recent + if prior.intercept + width >= floor { fresh } else { 0 }).min(length.most())
+        (recent
+            + if prior.intercept + width >= floor || rule.sharing().is_some() { fresh } else { 0 })
+        .min(length.most())
     }
 
     /// Notes the length of a slate that was chosen among all labels.
@@ -51,13 +71,14 @@ impl Learner {
 
     /// The margins, widths or chances of all labels for one row.
     pub fn values_work(&self, stored: usize) -> usize {
-        100 + 10 * stored + self.catalogue.len() * self.model.shape().label_work(stored)
+        100 + 10 * stored
+            + self.catalogue.len()
+                * (self.model.shape().label_work(stored) + 10 * self.label_width())
     }
 
     /// An update of `shown` labels.
     pub fn update_work(&self, stored: usize, shown: usize) -> usize {
-        // A refit may switch to a full covariance, and replays decays.
-        if self.refits_within(1) {
+        if self.reworks_within(1) {
             return LONG_WORK;
         }
         let (shape, labels) = (self.model.shape(), self.model.shown.len());
@@ -65,13 +86,15 @@ impl Learner {
         let moves = if shape.diagonal { stored * (labels / 256) } else { 0 };
         let rest = if self.model.rule.projects_all().is_some() { labels } else { 0 };
         let margin = if shape.diagonal { shape.label_work(stored) } else { shape.features + 20 };
-        let steps = shown.saturating_mul(shape.label_work(stored) + moves);
+        let steps = shown.saturating_mul(
+            shape.label_work(stored) + moves + 4 * (stored + 8) * self.label_width(),
+        );
         steps.saturating_add(100 + 10 * stored + rest * margin)
     }
 
     /// An update for every row, of `shown` labels in all.
     pub fn batch_work(&self, rows: &Matrix, shown: usize) -> usize {
-        if self.is_warming_up() {
+        if self.is_warming_up() || self.rescales_within(rows.rows()) {
             return LONG_WORK;
         }
         let each = self.update_work(rows.mean_stored(), shown.div_ceil(rows.rows().max(1)));
@@ -86,7 +109,8 @@ impl Learner {
     pub fn decay_work(&self) -> usize {
         let shape = self.model.shape();
         let each = if shape.diagonal { 30 } else { shape.label_work(shape.features) };
-        self.model.shown.len().saturating_mul(each * (shape.features + 1))
+        let shared = self.model.shared.as_ref().map_or(0, |shared| 50 * shared.len());
+        self.model.shown.len().saturating_mul(each * (shape.features + 1)).saturating_add(shared)
     }
 
     /// A change to the catalogue that names so many ids, and removes at most `leaving` labels.
@@ -98,6 +122,6 @@ impl Learner {
             false => shown.len() * (200 + shape.label_work(0) / 2),
         };
         let renumbering = if leaving > 0 { 10 * self.catalogue.len() } else { 0 };
-        compacting.saturating_add(300 * ids + renumbering)
+        compacting.saturating_add((300 + 20 * self.label_width()) * ids + renumbering)
     }
 }

@@ -15,6 +15,9 @@ pub(crate) struct KeptRound {
     pub row: Row,
     /// Each with its label's serial, which tells it from a later label in the same slot.
     feedback: Vec<(Feedback, u64)>,
+    /// With pair features, a row for each of those.
+    pairs: Vec<Row>,
+    pub is_full: bool,
 }
 
 /// Each round, with the product of the decays that followed it: decays compose by multiplying.
@@ -22,10 +25,22 @@ pub(crate) struct KeptRound {
 pub(crate) struct History(pub Vec<(Arc<KeptRound>, f64)>);
 
 impl KeptRound {
-    pub fn new(row: &Row, feedback: &[Feedback], catalogue: &Catalogue) -> Result<Arc<Self>> {
+    pub fn new<'a>(
+        row: &Row,
+        (feedback, is_full): (&[Feedback], bool),
+        pairs: impl Iterator<Item = &'a Row>,
+        catalogue: &Catalogue,
+    ) -> Result<Arc<Self>> {
         let mut kept = vec_with_room(feedback.len(), "a round of the warm-up")?;
         kept.extend(feedback.iter().map(|&seen| (seen, catalogue.key(seen.slot).serial)));
-        Ok(Arc::new(Self { row: row.compact()?, feedback: kept }))
+        let pairs = pairs.map(Row::compact).collect::<Result<_>>()?;
+        Ok(Arc::new(Self { row: row.compact()?, feedback: kept, pairs, is_full }))
+    }
+
+    /// The pair rows of the labels that are still in the catalogue.
+    pub fn pairs<'a>(&'a self, catalogue: &'a Catalogue) -> impl Iterator<Item = &'a Row> {
+        let all = self.pairs.iter().zip(&self.feedback);
+        all.filter(|(_, (seen, serial))| catalogue.holds(seen.slot, *serial)).map(|(pair, _)| pair)
     }
 
     /// The feedback on the labels that are still in the catalogue.
@@ -44,7 +59,12 @@ impl History {
         for (round, _) in &mut self.0 {
             if round.feedback.iter().any(|(seen, serial)| !catalogue.holds(seen.slot, *serial))
                 && let Ok(left) = round.feedback(catalogue)
-                && let Ok(smaller) = KeptRound::new(&round.row, &left, catalogue)
+                && let Ok(smaller) = KeptRound::new(
+                    &round.row,
+                    (&left, round.is_full),
+                    round.pairs(catalogue),
+                    catalogue,
+                )
             {
                 *round = smaller;
             }
@@ -52,6 +72,13 @@ impl History {
     }
 
     pub fn nbytes(&self) -> usize {
-        self.0.iter().map(|(round, _)| round.row.nbytes() + size_of_val(&*round.feedback)).sum()
+        self.0
+            .iter()
+            .map(|(round, _)| {
+                round.row.nbytes()
+                    + round.pairs.iter().map(Row::nbytes).sum::<usize>()
+                    + size_of_val(&*round.feedback)
+            })
+            .sum()
     }
 }

@@ -1,10 +1,13 @@
 //! What a learner holds.
 
+use std::collections::BTreeMap;
+
 use super::Learner;
 use super::history::History;
 use super::options::{Covariance, Options};
 use crate::base::Result;
 use crate::model::{Local, ShownLabel};
+use crate::scaling::Scaled;
 
 impl Learner {
     fn counts(&self) -> impl Iterator<Item = Option<&ShownLabel>> {
@@ -21,11 +24,26 @@ impl Learner {
         self.counts().map(|label| label.map_or(0.0, |label| label.clicks))
     }
 
-    /// The columns and values of a label's weights that are not zero. They apply to scaled rows.
+    /// The columns and values of a label's weights that are not zero: its own, plus what the shared
+    /// model gives a label with its features. They apply to scaled rows.
     pub fn weights(&self, position: usize) -> Result<Vec<(u32, f64)>> {
-        let (slot, store) = (self.catalogue.order().get(position), self.model.store_as::<Local>()?);
-        let index = slot.and_then(|&slot| self.model.shown.index(slot));
-        Ok(index.map_or_else(Vec::new, |index| store.weights(index)))
+        let Some(&slot) = self.catalogue.order().get(position) else { return Ok(Vec::new()) };
+        let (store, index) = (self.model.store_as::<Local>()?, self.model.shown.index(slot));
+        let mut weights: BTreeMap<u32, f64> =
+            index.into_iter().flat_map(|index| store.weights(index)).collect();
+        if let Some(shared) = &self.model.shared {
+            let mut psi = Scaled::default();
+            if let Some(rows) = &self.model.rows {
+                rows.make_room_in(&mut psi)?;
+                rows.scale(slot, &mut psi);
+            }
+            for feature in shared.features()? {
+                let line: Vec<f64> = shared.cells_of(Some(feature)).map(|cell| cell[0]).collect();
+                *weights.entry(feature).or_default() +=
+                    line[0] + psi.entries().map(|(j, x)| line[1 + j as usize] * x).sum::<f64>();
+            }
+        }
+        Ok(weights.into_iter().filter(|weight| weight.1 != 0.0).collect())
     }
 
     /// The options, with the kind of covariance once that has been chosen for good.
@@ -45,6 +63,8 @@ impl Learner {
         size_of::<Self>()
             + self.catalogue.nbytes()
             + self.scaler.nbytes()
+            + self.pair_scaler.nbytes()
+            + self.monitors.iter().map(crate::scaling::monitor::Monitor::nbytes).sum::<usize>()
             + self.model.nbytes()
             + self.history.as_ref().map_or(0, History::nbytes)
     }

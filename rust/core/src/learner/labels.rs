@@ -1,11 +1,16 @@
 //! The catalogue as it changes.
 
+use std::sync::Arc;
+
 use hashbrown::HashSet;
 
 use super::Learner;
+use super::inputs::Labels;
 use super::options::Unknown;
-use crate::base::{Id, Result, ensure, filled, out_of_memory, unshare, vec_with_room};
+use crate::base::{Id, Result, ensure, filled, out_of_memory, reserve, unshare, vec_with_room};
 use crate::catalogue::{Catalogue, Slot};
+use crate::input::Row;
+use crate::scaling::Scaled;
 
 impl Learner {
     /// The ids, in label order.
@@ -39,38 +44,106 @@ impl Learner {
     }
 
     /// New labels start at the prior and go last in label order.
-    pub fn add_labels(&mut self, ids: Vec<Id>) -> Result<()> {
-        self.change_labels(&[], ids)
+    pub fn add_labels(&mut self, labels: impl Into<Labels>) -> Result<()> {
+        let Labels { ids, rows } = labels.into();
+        let rows = self.label_rows(&ids, rows)?;
+        self.change_labels(&[], ids, rows, &[])
     }
 
     pub fn remove_labels(&mut self, ids: &[Id]) -> Result<()> {
         check_distinct(ids)?;
-        self.change_labels(&self.slots("ids", ids)?, Vec::new())
+        self.change_labels(&self.slots("ids", ids)?, Vec::new(), Vec::new(), &[])
     }
 
-    /// Removes the labels that are not among `ids`, and adds those of `ids` that are new.
-    pub fn set_labels(&mut self, mut ids: Vec<Id>) -> Result<()> {
+    /// Removes the labels that are not among these, and adds those that are new. If there are rows,
+    /// the labels that stay take theirs too.
+    pub fn set_labels(&mut self, labels: impl Into<Labels>) -> Result<()> {
+        let Labels { ids, rows } = labels.into();
         check_distinct(&ids)?;
+        let mut given =
+            rows.map(|rows| self.label_rows(&ids, Some(rows))).transpose()?.map(Vec::into_iter);
         let mut stays = filled(false, self.catalogue.len(), "labels")?;
-        ids.retain(|id| self.position(id).map(|position| stays[position] = true).is_none());
+        let (mut coming, mut rows, mut changed) =
+            (vec_with_room(ids.len(), "labels")?, vec![], vec![]);
+        for id in ids {
+            let row = given.as_mut().and_then(Iterator::next);
+            if let Some(slot) = self.catalogue.find(&id) {
+                stays[self.catalogue.position(slot) as usize] = true;
+                reserve(&mut changed, 1, "labels")?;
+                changed.extend(
+                    row.filter(|row| Some(row) != self.label_row(slot)).map(|row| (slot, row)),
+                );
+            } else {
+                reserve(&mut rows, 1, "labels")?;
+                rows.extend(row);
+                coming.push(id);
+            }
+        }
+        if given.is_none() {
+            self.label_rows(&coming, None)?;
+        }
         let order = self.catalogue.order().iter().zip(stays);
         let mut leaving = vec_with_room(self.catalogue.len(), "labels")?;
         leaving.extend(order.filter(|(_, stays)| !stays).map(|(&slot, _)| slot));
-        self.change_labels(&leaving, ids)
+        self.change_labels(&leaving, coming, rows, &changed)
     }
 
-    fn change_labels(&mut self, leaving: &[Slot], coming: Vec<Id>) -> Result<()> {
-        if leaving.is_empty() && coming.is_empty() {
+    /// Gives labels new rows. What each has learned for itself stays.
+    pub fn set_label_rows(&mut self, Labels { ids, rows }: Labels) -> Result<()> {
+        ensure!(
+            self.inputs.label.is_some(),
+            "the learner has no label_features, so its labels have no rows"
+        );
+        check_distinct(&ids)?;
+        let mut changed = vec_with_room(ids.len(), "labels")?;
+        for (id, row) in ids.iter().zip(self.label_rows(&ids, rows)?) {
+            changed.extend(self.slot("ids", id, self.options.unknown)?.map(|slot| (slot, row)));
+        }
+        self.change_labels(&[], Vec::new(), Vec::new(), &changed)
+    }
+
+    pub(crate) fn label_row(&self, slot: Slot) -> Option<&Arc<Row>> {
+        self.model.rows.as_ref()?.get(slot)
+    }
+
+    /// Each label's row as it was given, in label order. There are none without label features.
+    pub fn all_label_rows(&self) -> impl Iterator<Item = &Row> {
+        self.catalogue.order().iter().map_while(|&slot| Some(&**self.label_row(slot)?))
+    }
+
+    fn change_labels(
+        &mut self,
+        leaving: &[Slot],
+        coming: Vec<Id>,
+        rows: Vec<Arc<Row>>,
+        changed: &[(Slot, Arc<Row>)],
+    ) -> Result<()> {
+        if leaving.is_empty() && coming.is_empty() && changed.is_empty() {
             return Ok(());
         }
         let catalogue = unshare(&mut self.catalogue, Catalogue::try_clone)?;
         catalogue.prepare(&coming, leaving.len())?;
+        let mut scaled = Scaled::default();
+        if let Some(kept) = self.model.rows_mut()? {
+            let all = rows.iter().chain(changed.iter().map(|(_, row)| row));
+            scaled = kept.make_room(all, catalogue.slots() + coming.len(), leaving.len())?;
+        }
+        self.model.change_labels(leaving, changed)?;
         if !leaving.is_empty() {
-            self.model.remove(leaving)?;
             catalogue.remove(leaving);
             self.history.iter_mut().for_each(|history| history.drop_removed(catalogue));
         }
+        let staying = catalogue.len();
         catalogue.append(coming);
+        if let Some(kept) = self.model.rows_mut()? {
+            kept.remove(leaving);
+            let new = catalogue.order()[staying..].iter().copied().zip(rows);
+            changed
+                .iter()
+                .cloned()
+                .chain(new)
+                .for_each(|(slot, row)| kept.set(slot, row, &mut scaled));
+        }
         Ok(())
     }
 }

@@ -9,11 +9,13 @@
 mod batch;
 mod cost;
 pub(crate) mod history;
+mod inputs;
 mod inspect;
 mod labels;
 mod log_loss;
 pub mod options;
 mod outcome;
+pub(crate) mod rescale;
 mod select;
 mod update;
 mod values;
@@ -23,31 +25,41 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use crate::base::simd::Level;
+use crate::base::{Result, Watch};
+use crate::catalogue::Catalogue;
+use crate::model::search::Draws;
+use crate::model::{LabelRows, Model, Shared, SharedShape};
+use crate::rule::{Rule, Totals, WidthParams};
+use crate::scaling::Scaler;
+use crate::slate::Length;
+use history::History;
+use options::{Options, Scaling};
+use rescale::Monitors;
+
 pub use batch::{Batch, PerRow};
 pub use cost::{BRIEF_WORK, LONG_WORK};
+pub use inputs::{Inputs, Labels, Shown};
 pub use outcome::{Outcome, Outcomes};
-pub use values::Quantity;
+pub use rescale::Rescaled;
+pub use values::{Among, Quantity};
 
-use crate::base::simd::Level;
-use crate::base::{Id, Result, Watch};
-use crate::catalogue::Catalogue;
-use crate::input::{Features, Row};
 pub use crate::model::Garbage;
-use crate::model::Model;
-use crate::model::search::Draws;
-use crate::rule::{Rule, WidthParams};
-use crate::scaling::{Scaled, Scaler};
-use history::History;
-use options::{Missing, Options, Scaling};
 
 /// Picks slates and learns from the feedback on them.
 pub struct Learner {
     pub(crate) options: Arc<Options>,
-    pub(crate) features: Arc<Features>,
+    pub(crate) inputs: Inputs,
     pub(crate) catalogue: Arc<Catalogue>,
     pub(crate) scaler: Arc<Scaler>,
+    pub(crate) pair_scaler: Arc<Scaler>,
+    pub(crate) monitors: Monitors,
     pub(crate) model: Model,
     pub(crate) rounds: u64,
+    /// For a chosen length with growth: the updates that showed fewer labels than they could have.
+    pub(crate) short_rounds: u64,
+    /// What the user has yet to be told.
+    rescaled: Vec<Rescaled>,
     /// Kept until the scaling and the kind of covariance are frozen.
     pub(crate) history: Option<History>,
     /// About the longest of the latest chosen lengths. It serves only to price a select.
@@ -56,29 +68,60 @@ pub struct Learner {
 
 impl Learner {
     pub fn new(
-        labels: Vec<Id>,
-        features: Features,
+        labels: impl Into<Labels>,
+        inputs: impl Into<Inputs>,
         options: Options,
         watch: &mut Watch,
     ) -> Result<Self> {
-        options.check(&features)?;
+        let (Labels { ids, rows }, inputs) = (labels.into(), inputs.into());
+        inputs.check(&options)?;
         Draws::warm();
         let scaler = match (options.scaling, options.rule) {
             (Scaling::None, Rule::Paper(_)) => Scaler::Bounded,
             (Scaling::None, Rule::Default(_)) => Scaler::None,
             (Scaling::Auto | Scaling::Unit, _) => Scaler::Unit,
         };
-        let diagonal = options.is_diagonal(features.width(), false);
-        Ok(Self {
-            model: Model::new(options.rule, features.width(), diagonal),
+        let (scaler, features) = (Arc::new(scaler), inputs.row.width());
+        let mut model = Model::new(options.rule, features, options.is_diagonal(features, false));
+        let [label_features, pair_features] =
+            [&inputs.label, &inputs.pair].map(|it| it.as_ref().map_or(0, |it| it.width()));
+        model.shared = options.rule.sharing().map(|rule| {
+            let (base_rate, chosen_length) = (rule.base_rate, options.length.miss_cost().is_some());
+            Shared::new(SharedShape {
+                features,
+                label_features,
+                pair_features,
+                base_rate,
+                chosen_length,
+            })
+        });
+        let mut learner = Self {
+            model,
             history: options.warms_up().then(History::default),
-            recent_length: AtomicUsize::new(labels.len()),
-            catalogue: Arc::new(Catalogue::new(labels, watch)?),
+            recent_length: AtomicUsize::new(ids.len()),
+            catalogue: Arc::default(),
             rounds: 0,
+            short_rounds: 0,
+            rescaled: Vec::new(),
+            monitors: Monitors::default(),
             options: Arc::new(options),
-            features: Arc::new(features),
-            scaler: Arc::new(scaler),
-        })
+            inputs,
+            pair_scaler: scaler.clone(),
+            scaler: scaler.clone(),
+        };
+        let rows = learner.label_rows(&ids, rows)?;
+        learner.catalogue = Arc::new(Catalogue::new(ids, watch)?);
+        if label_features > 0 {
+            let stored = rows.iter().map(|row| row.stored()).sum::<usize>() / rows.len().max(1);
+            let mut kept = LabelRows::new(label_features, scaler, stored);
+            let mut scaled = kept.make_room(rows.iter(), rows.len(), 0)?;
+            for (slot, row) in (0..).zip(rows) {
+                kept.set(slot, row, &mut scaled);
+                watch.spend(50 + 10 * stored)?;
+            }
+            learner.model.rows = Some(Arc::new(kept));
+        }
+        Ok(learner)
     }
 
     /// A copy that shares whatever is large, until either of the two writes to it.
@@ -90,7 +133,11 @@ impl Learner {
     pub(crate) fn with_model(&self, model: Model) -> Self {
         Self {
             options: self.options.clone(),
-            features: self.features.clone(),
+            inputs: self.inputs.clone(),
+            pair_scaler: self.pair_scaler.clone(),
+            monitors: self.monitors.clone(),
+            short_rounds: self.short_rounds,
+            rescaled: self.rescaled.clone(),
             catalogue: self.catalogue.clone(),
             scaler: self.scaler.clone(),
             model,
@@ -114,10 +161,6 @@ impl Learner {
         &self.options
     }
 
-    pub fn features(&self) -> &Arc<Features> {
-        &self.features
-    }
-
     pub fn rounds(&self) -> u64 {
         self.rounds
     }
@@ -127,19 +170,15 @@ impl Learner {
         self.model.store.set_level(level);
     }
 
-    /// Refuses a row that `select` and `update` would refuse.
-    pub fn check_row(&self, row: &Row) -> Result<()> {
-        self.scale(row, &mut Scaled::default())
-    }
-
-    fn scale(&self, row: &Row, scaled: &mut Scaled) -> Result<()> {
-        row.check(&self.features, self.options.missing == Missing::Mean)?;
-        self.scaler.apply(row, scaled)
-    }
-
+    #[inline]
     fn width_params(&self) -> WidthParams {
-        let shows = self.model.shown.total_shows() as f64;
-        self.options.rule.params(self.catalogue.len(), self.features.width(), self.rounds, shows)
+        let (shown, labels) = (&self.model.shown, self.catalogue.len());
+        let horizon = match self.options.length {
+            Length::Fixed(_) => shown.typical_shows(),
+            Length::Chosen(_) => 4.0 * self.short_rounds as f64 / labels.max(1) as f64,
+        };
+        let (features, shows) = (self.model.shape().features, shown.total_shows() as f64);
+        self.options.rule.params(Totals { labels, features, rounds: self.rounds, shows, horizon })
     }
 }
 

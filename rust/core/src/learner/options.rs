@@ -2,7 +2,7 @@
 
 use crate::base::{Result, choice, ensure};
 use crate::input::Features;
-use crate::rule::{DefaultRule, PaperRule, Rule};
+use crate::rule::{DefaultRule, GivenRule, PaperRule, Rule};
 use crate::slate::Length;
 
 pub const MAX_FULL_FEATURES: usize = 4096;
@@ -18,6 +18,8 @@ pub struct Options {
     pub rule: Rule,
     pub covariance: Covariance,
     pub scaling: Scaling,
+    /// Whether a column that the warm-up misjudged may get its scaling later.
+    pub rescale: bool,
     pub missing: Missing,
     pub unknown: Unknown,
     /// The chance that each position is looked at. The last serves for later ones.
@@ -28,10 +30,11 @@ impl Options {
     /// The default rule, with nothing given but the slate's length.
     pub fn new(length: Length) -> Self {
         Self {
-            rule: Rule::Default(DefaultRule::choose(length.miss_cost(), None, None, None)),
+            rule: Rule::Default(GivenRule::default().choose(length.miss_cost(), false)),
             length,
             covariance: Covariance::Auto,
             scaling: Scaling::Auto,
+            rescale: true,
             missing: Missing::Error,
             unknown: Unknown::Error,
             examination: None,
@@ -39,7 +42,13 @@ impl Options {
     }
 
     pub fn paper(length: Length, rule: PaperRule, scaling: Scaling) -> Self {
-        Self { rule: Rule::Paper(rule), covariance: Covariance::Full, scaling, ..Self::new(length) }
+        Self {
+            rule: Rule::Paper(rule),
+            covariance: Covariance::Full,
+            scaling,
+            rescale: false,
+            ..Self::new(length)
+        }
     }
 
     pub(crate) fn check(&self, features: &Features) -> Result<()> {
@@ -69,6 +78,10 @@ impl Options {
             self.missing == Missing::Error || self.scaling == Scaling::Auto,
             "missing=\"mean\" needs scaling=\"auto\", which is what learns the means"
         );
+        ensure!(
+            !self.rescale || self.scaling == Scaling::Auto,
+            "rescale=True needs scaling=\"auto\", whose fit it mends"
+        );
         if let Some(looks) = &self.examination {
             ensure!(
                 !looks.is_empty(),
@@ -82,6 +95,14 @@ impl Options {
             }
         }
         Ok(())
+    }
+
+    /// Whether the first version of the model file can hold them.
+    pub(crate) fn are_of_first_version(&self) -> bool {
+        let is_first = |rule: &DefaultRule| {
+            *rule == DefaultRule::first(rule.exploration, rule.prior_variance, rule.base_rate)
+        };
+        !self.rescale && self.rule.default_rule().is_none_or(is_first)
     }
 
     /// Whether anything is fitted to the first rows.

@@ -3,10 +3,11 @@
 use hashbrown::HashMap;
 
 use super::Learner;
+use super::inputs::Shown;
 use super::options::Unknown;
 use crate::base::{Error, Id, Result, ensure, reserve};
 use crate::input::Row;
-use crate::model::Feedback;
+use crate::model::{Feedback, Round};
 use crate::rule::Rule;
 use crate::slate::Ragged;
 
@@ -26,6 +27,15 @@ pub enum Outcomes {
     Rewards(Ragged<f64>),
 }
 
+/// A round, as far as it has been read.
+#[derive(Default)]
+pub(super) struct Reading {
+    pub round: Round,
+    /// The pair rows of its labels, before scaling.
+    pub pairs: Vec<Row>,
+    clicks: Vec<f64>,
+}
+
 impl Outcomes {
     pub(super) fn get(&self, row: usize) -> Outcome<'_> {
         match self {
@@ -37,36 +47,46 @@ impl Outcomes {
 
 impl Learner {
     /// Refuses what [`update`](Self::update) would refuse of a slate and its outcome.
-    pub fn check_outcome(&self, shown: &[Id], outcome: Outcome) -> Result<()> {
-        self.read_outcome(shown, outcome, self.options.unknown, &mut Vec::new(), &mut Vec::new())
+    pub fn check_outcome(&self, shown: Shown, outcome: Outcome) -> Result<()> {
+        self.read_outcome(shown, outcome, self.options.unknown, &mut Reading::default())
     }
 
     pub(super) fn read_all_rewards(
         &self,
         rewards: &Row,
-        feedback: &mut Vec<Feedback>,
+        Reading { round, pairs, .. }: &mut Reading,
     ) -> Result<()> {
-        let order = self.catalogue.order();
+        ensure!(
+            self.inputs.pair.is_none(),
+            "update_full has no pair rows, which this learner needs: use update_many"
+        );
+        let (order, feedback) = (self.catalogue.order(), &mut round.feedback);
         feedback.clear();
         reserve(feedback, order.len(), "an update")?;
-        feedback.extend(order.iter().map(|&slot| Feedback { slot, reward: 0.0, look: 1.0 }));
+        feedback.extend(order.iter().map(|&slot| Feedback::new(slot, 0.0, 1.0)));
         for (column, reward) in rewards.nonzeros() {
             self.check_reward(reward, || format!("Y in column {column}"))?;
             ensure!((column as usize) < order.len(), "Y has column {column}, which is no label's");
             feedback[column as usize].reward = reward;
         }
+        round.is_full = true;
+        round.pairs.clear();
+        pairs.clear();
         Ok(())
     }
 
-    /// `clicks` is a buffer.
+    #[inline]
     pub(super) fn read_outcome(
         &self,
-        shown: &[Id],
+        shown: Shown,
         outcome: Outcome,
         unknown: Unknown,
-        feedback: &mut Vec<Feedback>,
-        clicks: &mut Vec<f64>,
+        reading: &mut Reading,
     ) -> Result<()> {
+        let Reading { round: Round { feedback, pairs: scaled, is_full, .. }, pairs, clicks } =
+            reading;
+        let (given_pairs, shown) =
+            (self.check_pairs(shown.pairs, shown.ids.len(), "labels shown")?, shown.ids);
         // Scanning beats hashing for a slate of any usual length.
         let index: Option<HashMap<&Id, usize>> = (shown.len() > 32)
             .then(|| shown.iter().enumerate().rev().map(|(j, id)| (id, j)).collect());
@@ -102,13 +122,21 @@ impl Learner {
             }
         };
         feedback.clear();
+        pairs.clear();
         reserve(feedback, shown.len(), "an update")?;
         for (j, (id, &reward)) in shown.iter().zip(rewards).enumerate() {
             ensure!(place(id) == Some(j), "shown repeats the label {id}: a slate has each once");
             if let Some(slot) = self.slot("shown", id, unknown)? {
-                feedback.push(Feedback { slot, reward, look: self.options.look(j) });
+                feedback.push(Feedback::new(slot, reward, self.options.look(j)));
+                pairs.extend(given_pairs.get(j).cloned());
             }
         }
+        *is_full = false;
+        scaled.resize_with(pairs.len(), Default::default);
+        pairs
+            .iter()
+            .zip(scaled)
+            .try_for_each(|(pair, scaled)| self.pair_scaler.apply(pair, scaled))?;
         Ok(())
     }
 

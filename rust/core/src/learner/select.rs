@@ -5,13 +5,18 @@ use std::sync::Arc;
 
 use super::{Learner, with_buffers};
 use crate::base::hash::mix;
-use crate::base::{Id, Result, vec_with_room};
+use crate::base::{Id, Result, ensure, vec_with_room};
+use crate::catalogue::Slot;
 use crate::input::Row;
-use crate::model::Effort;
 use crate::model::search::{Bonus, Candidate, Filter};
+use crate::model::{Effort, Offsets};
 use crate::policy::{self, Block, Request};
 use crate::rule::WidthParams;
+use crate::scaling::Scaled;
 use crate::slate::Pick;
+
+/// Labels' pair rows, by ascending slot.
+pub(super) type PairRows<'a> = [(Slot, &'a Row)];
 
 thread_local!(static BLOCK: Cell<Option<Box<Block>>> = const { Cell::new(None) });
 
@@ -29,6 +34,7 @@ impl Learner {
     /// Refuses what [`select`](Self::select) would refuse.
     pub fn check_request(&self, row: &Row, request: &Request) -> Result<()> {
         self.filter(request.eligible.as_deref(), request.exclude.as_deref())?;
+        self.pair_rows(request.eligible.as_deref(), request.pairs.as_deref())?;
         self.wanted(request.size)?;
         self.check_row(row)
     }
@@ -36,15 +42,16 @@ impl Learner {
     #[inline]
     fn select_counted(&self, row: &Row, request: &Request) -> Result<(Vec<Pick>, Effort)> {
         let filter = self.filter(request.eligible.as_deref(), request.exclude.as_deref())?;
-        let bonus = request.explore.bonus(request.seed, 0);
+        let pairs = self.pair_rows(request.eligible.as_deref(), request.pairs.as_deref())?;
+        let bonus = request.explore.bonus(&self.options.rule, request.seed, 0);
         with_buffers(&BLOCK, |block| {
             block.clear();
             block.buffers.effort = Effort::default();
-            self.add_row(block, row, self.width_params(), bonus, filter, request.size)?;
+            self.add_row(block, row, self.width_params(), bonus, (filter, &pairs), request.size)?;
             block.choose(&self.model, &self.catalogue, &self.options.length, 1)?;
             let slate = block.slates().next().unwrap_or_default();
             let mut picks = vec_with_room(slate.len(), "a slate")?;
-            picks.extend(self.picks(slate));
+            picks.extend(self.picks(slate, &pairs));
             self.note_length(picks.len());
             Ok((picks, block.buffers.effort))
         })
@@ -62,6 +69,50 @@ impl Learner {
         Ok(Filter::Only(Arc::new(slots)))
     }
 
+    /// Checks a request's pair rows, and gives those of the eligible labels that are known.
+    #[inline]
+    pub(super) fn pair_rows<'a>(
+        &self,
+        eligible: Option<&[Id]>,
+        pairs: Option<&'a [Row]>,
+    ) -> Result<Vec<(Slot, &'a Row)>> {
+        let count = eligible.map_or(self.catalogue.len(), <[_]>::len);
+        let pairs = self.check_pairs(pairs, count, "eligible labels")?;
+        if pairs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut rows = vec_with_room(count, "pair features")?;
+        match eligible {
+            Some(ids) => rows.extend(
+                ids.iter().zip(pairs).filter_map(|(id, row)| Some((self.catalogue.find(id)?, row))),
+            ),
+            None => rows.extend(self.catalogue.order().iter().copied().zip(pairs)),
+        }
+        rows.sort_unstable_by_key(|row| row.0);
+        if let Some(twins) = rows.windows(2).find(|twins| twins[0].0 == twins[1].0) {
+            ensure!(
+                false,
+                "eligible repeats the label {}, which can have only one row in pairs",
+                self.catalogue.id(twins[0].0)
+            );
+        }
+        Ok(rows)
+    }
+
+    pub(super) fn add_pairs(&self, pairs: &PairRows, offsets: &mut Offsets) -> Result<()> {
+        let Some(shared) = self.model.shared.as_ref().filter(|_| self.inputs.pair.is_some()) else {
+            return Ok(());
+        };
+        let (mut parts, mut scaled) =
+            (vec_with_room(pairs.len(), "pair features")?, Scaled::default());
+        for &(slot, row) in pairs {
+            self.pair_scaler.apply(row, &mut scaled)?;
+            parts.push((slot, shared.pair_moments(&scaled)));
+        }
+        offsets.pairs = Some(parts);
+        Ok(())
+    }
+
     pub(super) fn wanted(&self, size: Option<usize>) -> Result<(usize, f64)> {
         policy::wanted(&self.options.length, &self.options.rule, size)
     }
@@ -73,7 +124,7 @@ impl Learner {
         row: &Row,
         params: WidthParams,
         bonus: Bonus,
-        filter: Filter,
+        (filter, pairs): (Filter, &PairRows),
         size: Option<usize>,
     ) -> Result<()> {
         let (keep, floor) = self.wanted(size)?;
@@ -85,20 +136,33 @@ impl Learner {
         self.scale(row, &mut search.row)?;
         self.model.shape().prepare(&search.row, &mut search.point)?;
         search.first_serial = order.get(first).map_or(0, |&slot| self.catalogue.key(slot).serial);
-        // A sample leaves the boost out.
-        let log_mean_shows =
-            if matches!(bonus, Bonus::Drawn(_)) { 0.0 } else { params.log_mean_shows };
-        search.params = WidthParams { log_mean_shows, ..params };
+        // A centred sample leaves the boost and the growth out.
+        search.params = if matches!(bonus, Bonus::Drawn(_)) { params.plain() } else { params };
         (search.bonus, search.filter) = (bonus, filter);
+        self.model.project(&search.row, &mut search.offsets)?;
+        if self.inputs.pair.is_some() {
+            self.add_pairs(pairs, &mut search.offsets)?;
+            let allowed =
+                pairs.iter().map(|pair| pair.0).filter(|&slot| search.filter.allows(slot));
+            search.filter = Filter::Only(Arc::new(allowed.collect()));
+        }
         search.top.reset(keep, floor);
         Ok(())
     }
 
     #[inline]
-    pub(super) fn picks(&self, slate: &[Candidate]) -> impl ExactSizeIterator<Item = Pick> {
+    pub(super) fn picks(
+        &self,
+        slate: &[Candidate],
+        pairs: &PairRows,
+    ) -> impl ExactSizeIterator<Item = Pick> {
         slate.iter().map(|&Candidate { slot, margin, width, score, .. }| {
             let (id, position) = (self.catalogue.id(slot).clone(), self.catalogue.position(slot));
-            Pick { id, position, margin, width, score }
+            let pair = pairs
+                .binary_search_by_key(&slot, |pair| pair.0)
+                .ok()
+                .map(|at| Arc::new(pairs[at].1.clone()));
+            Pick { id, position, margin, width, score, pair }
         })
     }
 }

@@ -2,23 +2,26 @@
 
 use std::cell::Cell;
 
-use super::cost::BRIEF_WORK;
+use super::cost::{BRIEF_WORK, LONG_WORK};
 use super::history::KeptRound;
+use super::inputs::Shown;
 use super::options::Unknown;
-use super::outcome::{Outcome, Outcomes};
+use super::outcome::{Outcome, Outcomes, Reading};
 use super::{Learner, with_buffers};
 use crate::base::{Id, Result, Watch, ensure, reserve};
 use crate::input::{Matrix, Row};
-use crate::model::{Feedback, Round, StepBuffers};
+use crate::model::{LearnBuffers, Round};
 use crate::rule::Rule;
-use crate::slate::Ragged;
+use crate::slate::{Length, Ragged};
 
 #[derive(Default)]
 struct UpdateBuffers {
-    round: Round,
-    step: StepBuffers,
-    clicks: Vec<f64>,
+    reading: Reading,
+    learning: LearnBuffers,
 }
+
+/// Reads the feedback on a batch's row.
+type ReadFeedback<'a> = &'a mut dyn FnMut(&Learner, usize, &mut Reading) -> Result<()>;
 
 thread_local!(static BUFFERS: Cell<Option<Box<UpdateBuffers>>> = const { Cell::new(None) });
 
@@ -27,13 +30,12 @@ impl Learner {
     pub fn update(
         &mut self,
         row: &Row,
-        shown: &[Id],
+        shown: Shown,
         outcome: Outcome,
         watch: &mut Watch,
     ) -> Result<()> {
         with_buffers(&BUFFERS, |buffers| {
-            let UpdateBuffers { round, clicks, .. } = buffers;
-            self.read_outcome(shown, outcome, self.options.unknown, &mut round.feedback, clicks)?;
+            self.read_outcome(shown, outcome, self.options.unknown, &mut buffers.reading)?;
             self.update_one(row, buffers, true, watch)
         })
     }
@@ -44,13 +46,12 @@ impl Learner {
     pub fn update_late(
         &mut self,
         row: &Row,
-        shown: &[Id],
+        shown: Shown,
         outcome: Outcome,
         watch: &mut Watch,
     ) -> Result<()> {
         with_buffers(&BUFFERS, |buffers| {
-            let UpdateBuffers { round, clicks, .. } = buffers;
-            self.read_outcome(shown, outcome, Unknown::Skip, &mut round.feedback, clicks)?;
+            self.read_outcome(shown, outcome, Unknown::Skip, &mut buffers.reading)?;
             self.update_one(row, buffers, false, watch)
         })
     }
@@ -60,6 +61,7 @@ impl Learner {
         &mut self,
         rows: &Matrix,
         shown: &Ragged<Id>,
+        pairs: Option<&Ragged<Row>>,
         outcomes: &Outcomes,
         watch: &mut Watch,
     ) -> Result<()> {
@@ -67,13 +69,17 @@ impl Learner {
             Outcomes::Clicked(clicked) => ("clicked", clicked.len()),
             Outcomes::Rewards(rewards) => ("rewards", rewards.len()),
         };
-        for (name, given) in [("shown", shown.len()), (name, given)] {
+        for (name, given) in [
+            ("shown", shown.len()),
+            (name, given),
+            ("pairs", pairs.map_or(rows.rows(), Ragged::len)),
+        ] {
             ensure!(given == rows.rows(), "{name} has {given} rows, but X has {}", rows.rows());
         }
-        let (work, mut clicks) = (self.batch_work(rows, shown.items().len()), Vec::new());
-        self.update_rows(rows, work, watch, |learner, i, feedback| {
-            let unknown = learner.options.unknown;
-            learner.read_outcome(shown.get(i), outcomes.get(i), unknown, feedback, &mut clicks)
+        let work = self.batch_work(rows, shown.items().len());
+        self.update_rows(rows, work, watch, &mut |learner, i, reading| {
+            let shown = Shown { ids: shown.get(i), pairs: pairs.map(|pairs| pairs.get(i)) };
+            learner.read_outcome(shown, outcomes.get(i), learner.options.unknown, reading)
         })
     }
 
@@ -87,16 +93,16 @@ impl Learner {
         rewards.check_rows("Y", rows.rows())?;
         rewards.check_columns("Y", self.catalogue.len(), "labels")?;
         let mut row = Row::default();
-        self.update_rows(rows, self.full_work(rows), watch, |learner, i, feedback| {
+        self.update_rows(rows, self.full_work(rows), watch, &mut |learner, i, reading| {
             rewards.read_sparse(i, &mut row)?;
-            learner.read_all_rewards(&row, feedback)
+            learner.read_all_rewards(&row, reading)
         })
     }
 
     /// One round of [`update_full`](Self::update_full).
     pub fn update_all(&mut self, row: &Row, rewards: &Row, watch: &mut Watch) -> Result<()> {
         with_buffers(&BUFFERS, |buffers| {
-            self.read_all_rewards(rewards, &mut buffers.round.feedback)?;
+            self.read_all_rewards(rewards, &mut buffers.reading)?;
             self.update_one(row, buffers, true, watch)
         })
     }
@@ -109,7 +115,7 @@ impl Learner {
         if keep == 1.0 {
             return Ok(());
         }
-        self.model.store.decay(keep, frees, watch)?;
+        self.model.decay(keep, frees, watch)?;
         if let Some((_, last)) = self.history.as_mut().and_then(|history| history.0.last_mut()) {
             *last *= keep;
         }
@@ -121,29 +127,61 @@ impl Learner {
         rows: &Matrix,
         work: usize,
         watch: &mut Watch,
-        mut read_feedback: impl FnMut(&Self, usize, &mut Vec<Feedback>) -> Result<()>,
+        read: ReadFeedback,
     ) -> Result<()> {
-        rows.check_columns("X", self.features.width(), "features")?;
-        let (mut row, mut buffers, mut rounds) = (Row::default(), UpdateBuffers::default(), vec![]);
+        rows.check_columns("X", self.inputs.row.width(), "features")?;
+        let (mut row, mut buffers) = (Row::default(), UpdateBuffers::default());
+        if work <= BRIEF_WORK {
+            if !self.update_in_place(rows, &mut buffers, read)? {
+                let mut fork = self.fork()?;
+                fork.update_rows(rows, LONG_WORK, watch, read)?;
+                *self = fork;
+            }
+            return Ok(());
+        }
         for i in 0..rows.rows() {
-            let mut one = || {
-                rows.read(i, &mut row)?;
-                read_feedback(self, i, &mut buffers.round.feedback)?;
-                if work > BRIEF_WORK {
-                    return self.update_one(&row, &mut buffers, true, watch);
-                }
-                // A brief batch is made in place, so every row is checked before any is learned.
-                self.scale(&row, &mut buffers.round.row)?;
-                reserve(&mut rounds, 1, "a batch")?;
-                rounds.push(std::mem::take(&mut buffers.round));
-                Ok(())
-            };
-            one().map_err(|error| error.in_row(i))?;
+            rows.read(i, &mut row)
+                .and_then(|()| read(self, i, &mut buffers.reading))
+                .and_then(|()| self.update_one(&row, &mut buffers, true, watch))
+                .map_err(|error| error.in_row(i))?;
             watch.spend(100 + 10 * row.stored())?;
         }
-        self.learn(&mut rounds, &mut buffers.step, watch)?;
-        self.rounds += rounds.len() as u64;
         Ok(())
+    }
+
+    /// Reads and scales every row before it learns any. False, with nothing changed, if a column
+    /// turns out to be rescaled on the way.
+    fn update_in_place(
+        &mut self,
+        rows: &Matrix,
+        buffers: &mut UpdateBuffers,
+        read: ReadFeedback,
+    ) -> Result<bool> {
+        let (mut row, mut rounds, mut monitors) =
+            (Row::default(), Vec::new(), self.monitors.clone());
+        let (reading, mut short) = (&mut buffers.reading, 0);
+        reserve(&mut rounds, rows.rows(), "a batch")?;
+        for (i, number) in (0..rows.rows()).zip(self.rounds..) {
+            rows.read(i, &mut row)
+                .and_then(|()| read(self, i, reading))
+                .and_then(|()| self.scale(&row, &mut reading.round.row))
+                .map_err(|error| error.in_row(i))?;
+            if self.monitors(number) {
+                let found =
+                    self.monitor(&mut monitors, number, (&row, &reading.pairs), &reading.round);
+                if found.iter().any(|found| !found.is_empty()) {
+                    return Ok(false);
+                }
+            }
+            short += u64::from(self.is_short(&reading.round));
+            rounds.push(std::mem::take(&mut reading.round));
+        }
+        if !rounds.is_empty() {
+            self.learn(&mut rounds, &mut buffers.learning, &mut Watch::none())?;
+        }
+        (self.rounds, self.monitors) = (self.rounds + rounds.len() as u64, monitors);
+        self.short_rounds += short;
+        Ok(true)
     }
 
     /// One round, whose feedback is in the buffers. `halts` lets the watch stop it half done.
@@ -151,37 +189,53 @@ impl Learner {
     fn update_one(
         &mut self,
         row: &Row,
-        UpdateBuffers { round, step, .. }: &mut UpdateBuffers,
+        UpdateBuffers { reading: Reading { round, pairs, .. }, learning }: &mut UpdateBuffers,
         halts: bool,
         watch: &mut Watch,
     ) -> Result<()> {
         self.scale(row, &mut round.row)?;
-        let keep = || KeptRound::new(row, &round.feedback, &self.catalogue);
+        let (is_short, is_monitored) = (self.is_short(round), self.monitors(self.rounds));
+        let keep =
+            || KeptRound::new(row, (&round.feedback, round.is_full), pairs.iter(), &self.catalogue);
         let kept = self.is_warming_up().then(keep).transpose()?;
         if !kept.as_ref().map_or(Ok(false), |kept| self.refit_with(kept, watch))? {
             let rounds = std::slice::from_mut(round);
             if halts {
-                self.learn(rounds, step, watch)
+                self.learn(rounds, learning, watch)
             } else {
-                self.learn(rounds, step, &mut Watch::none())
+                self.learn(rounds, learning, &mut Watch::none())
             }?;
         }
         if let Some(kept) = kept {
             self.keep(kept);
         }
+        if is_monitored {
+            let mut monitors = std::mem::take(&mut self.monitors);
+            let found = self.monitor(&mut monitors, self.rounds, (row, pairs), round);
+            self.monitors = monitors;
+            if found.iter().any(|found| !found.is_empty()) {
+                self.rescale(found);
+            }
+        }
         self.rounds += 1;
+        self.short_rounds += u64::from(is_short);
         Ok(())
+    }
+
+    /// Whether a round counts towards the horizon of a chosen length.
+    #[inline]
+    fn is_short(&self, round: &Round) -> bool {
+        matches!(self.options.length, Length::Chosen(_))
+            && self.options.rule.default_rule().is_some_and(|rule| rule.growth > 0.0)
+            && round.feedback.len() < self.options.length.most().min(self.catalogue.len())
     }
 
     fn learn(
         &mut self,
         rounds: &mut [Round],
-        step: &mut StepBuffers,
+        buffers: &mut LearnBuffers,
         watch: &mut Watch,
     ) -> Result<()> {
-        if rounds.is_empty() {
-            return Ok(());
-        }
-        self.model.learn(rounds, |slot| self.catalogue.key(slot), step, watch)
+        self.model.learn(rounds, |slot| self.catalogue.key(slot), buffers, watch)
     }
 }

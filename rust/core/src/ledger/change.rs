@@ -4,12 +4,13 @@ use super::json::Lines;
 use super::log::{Log, open_line};
 use crate::base::{Id, Result, Watch};
 use crate::catalogue::MAX_LABELS;
-use crate::learner::Learner;
+use crate::learner::{Labels, Learner};
 
 pub enum Change {
-    Add(Vec<Id>),
+    Add(Labels),
     Remove(Vec<Id>),
-    Set(Vec<Id>),
+    Set(Labels),
+    SetRows(Labels),
     Decay(f64),
 }
 
@@ -17,9 +18,9 @@ impl Change {
     /// A function that gives its work.
     pub fn cost(&self) -> impl Fn(&Learner) -> usize + use<> {
         let sizes = match self {
-            Self::Add(ids) => Some((ids.len(), 0)),
+            Self::Add(labels) | Self::SetRows(labels) => Some((labels.ids.len(), 0)),
             Self::Remove(ids) => Some((ids.len(), ids.len())),
-            Self::Set(ids) => Some((ids.len(), MAX_LABELS)),
+            Self::Set(labels) => Some((labels.ids.len(), MAX_LABELS)),
             Self::Decay(_) => None,
         };
         move |learner| match sizes {
@@ -30,9 +31,10 @@ impl Change {
 
     pub fn apply(self, learner: &mut Learner, watch: &mut Watch) -> Result<()> {
         match self {
-            Self::Add(ids) => learner.add_labels(ids),
+            Self::Add(labels) => learner.add_labels(labels),
             Self::Remove(ids) => learner.remove_labels(&ids),
-            Self::Set(ids) => learner.set_labels(ids),
+            Self::Set(labels) => learner.set_labels(labels),
+            Self::SetRows(labels) => learner.set_label_rows(labels),
             Self::Decay(keep) => learner.decay(keep, true, watch),
         }
     }
@@ -55,14 +57,20 @@ impl Change {
     }
 
     fn write(&self, lines: &mut Lines, round: u64, time: f64) -> Result<usize> {
-        let (kind, ids) = match self {
-            Self::Add(ids) => ("add_labels", ids),
-            Self::Remove(ids) => ("remove_labels", ids),
-            Self::Set(ids) => ("set_labels", ids),
+        let (kind, ids, rows) = match self {
+            Self::Add(Labels { ids, rows }) => ("add_labels", ids, rows),
+            Self::Remove(ids) => ("remove_labels", ids, &None),
+            Self::Set(Labels { ids, rows }) => ("set_labels", ids, rows),
+            Self::SetRows(Labels { ids, rows }) => ("set_label_rows", ids, rows),
             Self::Decay(keep) => {
                 return open_line(lines, "decay", round, time).member("keep", keep).finish();
             }
         };
-        open_line(lines, kind, round, time).member("ids", ids).finish()
+        let mut line = open_line(lines, kind, round, time);
+        line.member("ids", ids);
+        if let Some(rows) = rows {
+            line.member("rows", rows);
+        }
+        line.finish()
     }
 }

@@ -4,6 +4,7 @@ use super::counts::Event;
 use super::id_list::{IdList, Interner};
 use crate::base::{Id, Result, filled};
 use crate::input::Row;
+use crate::learner::Shown;
 use crate::policy::{Explore, Request};
 
 /// How a slate was chosen, as far as that is known. Only the log uses it.
@@ -20,7 +21,7 @@ pub struct Choice<Ids = Vec<Id>> {
 
 impl Choice {
     pub fn of(request: Request, rounds: u64) -> Self {
-        let Request { size, eligible, exclude, explore, seed } = request;
+        let Request { size, eligible, exclude, explore, seed, .. } = request;
         let seed = (explore == Explore::Sample).then_some(seed);
         Self { size, eligible, exclude, explore: Some(explore), seed, rounds: Some(rounds) }
     }
@@ -30,6 +31,8 @@ impl Choice {
 pub struct NewDecision {
     pub row: Row,
     pub shown: Vec<Id>,
+    /// With pair features, a row for each of those.
+    pub pairs: Option<Vec<Row>>,
     pub choice: Choice,
     /// The size of the learner's catalogue.
     pub labels: usize,
@@ -39,6 +42,7 @@ pub struct NewDecision {
 pub(super) struct Decision {
     pub row: Row,
     pub shown: Vec<Id>,
+    pub pairs: Option<Vec<Row>>,
     /// 0 or 1 for each shown label.
     pub rewards: Vec<f64>,
     pub choice: Choice<IdList>,
@@ -52,7 +56,11 @@ impl Decision {
         let (eligible, exclude) = (compact(eligible)?, compact(exclude)?);
         let choice = Choice { size, eligible, exclude, explore, seed, rounds };
         let rewards = filled(0.0, new.shown.len(), "a decision")?;
-        Ok(Self { row: new.row, shown: new.shown, rewards, choice })
+        Ok(Self { row: new.row, shown: new.shown, pairs: new.pairs, rewards, choice })
+    }
+
+    pub fn shown(&self) -> Shown<'_> {
+        Shown { ids: &self.shown, pairs: self.pairs.as_deref() }
     }
 
     /// The values and ids that its line in a log has.
@@ -60,6 +68,7 @@ impl Decision {
         let filters = [&self.choice.eligible, &self.choice.exclude];
         self.row.stored()
             + self.shown.len()
+            + self.pairs.iter().flatten().map(Row::stored).sum::<usize>()
             + filters.into_iter().flatten().map(IdList::len).sum::<usize>()
     }
 

@@ -39,7 +39,7 @@ impl Saved {
 
     /// Passes the bytes of a ledger file to `sink`, piece by piece.
     pub fn write(&self, learner: &Learner, metadata: &str, sink: Sink) -> Result<()> {
-        let version = self.version();
+        let version = self.version().max(learner.version());
         let mut out = Writer::new(Kind { version, ..LEDGER }, sink);
         out.text(metadata);
         out.f64(self.settings.window);
@@ -147,9 +147,10 @@ fn read_entries(
     Ok(())
 }
 
-fn write_decision(out: &mut Writer, Decision { row, shown, rewards, choice }: &Decision) {
+fn write_decision(out: &mut Writer, Decision { row, shown, pairs, rewards, choice }: &Decision) {
     out.row(row);
     out.list(shown.iter(), Writer::id);
+    pairs.iter().flatten().for_each(|pair| out.row(pair));
     for &reward in rewards {
         out.bool(reward == 1.0);
     }
@@ -172,6 +173,7 @@ fn read_decision(
     memory::check_total(32 * shown.len(), "a decision")?;
     let distinct = shown.iter().collect::<HashSet<_>>().len() == shown.len();
     from.ensure(distinct, "a slate repeats a label")?;
+    let pairs = from.pair_rows(learner, shown.len())?;
     let rewards = shown.iter().map(|_| from.bool().map(f64::from)).collect::<Result<_>>()?;
     let choice = Choice {
         size: from.option(Reader::size)?,
@@ -181,6 +183,6 @@ fn read_decision(
         seed: from.option(Reader::u64)?,
         rounds: from.option(Reader::u64)?,
     };
-    let new = NewDecision { row, shown, choice, labels: learner.labels().len() };
+    let new = NewDecision { row, shown, pairs, choice, labels: learner.labels().len() };
     Ok(Decision { rewards, ..Decision::new(new, interner)? })
 }

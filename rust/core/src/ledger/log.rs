@@ -13,7 +13,8 @@ use crate::input::Row;
 use crate::learner::Learner;
 use crate::policy::Explore;
 
-pub const LOG_VERSION: u32 = 1;
+/// The newest version. A log has that of its learner's model file.
+pub const LOG_VERSION: u32 = 2;
 /// The first bytes of every log.
 pub const LOG_OPENING: &str = r#"{"format":"shortlist-log""#;
 /// Many lines are passed on in pieces of about this size.
@@ -68,9 +69,14 @@ pub fn start_log(
 ) -> Result<()> {
     let mut lines = Lines::default();
     let mut line = lines.line();
-    line.member("format", "shortlist-log").member("version", LOG_VERSION).member("type", "start");
+    line.member("format", "shortlist-log")
+        .member("version", learner.version())
+        .member("type", "start");
     line.member("round", learner.rounds()).member("checksum", checksum(learner, watch)?);
     line.member("labels", List(|| learner.labels())).member("decay_frees_cells", true);
+    if learner.inputs().label.is_some() {
+        line.member("label_rows", List(|| learner.all_label_rows()));
+    }
     line.members(&[description]).finish()?;
     log.append(&lines.0)
 }
@@ -115,6 +121,9 @@ fn finish_decision(line: &mut Line, decision: &Decision, learner: &Learner) -> R
     line.member("explore", choice.explore.map(Explore::name));
     line.member("seed", choice.seed).member("rounds", choice.rounds);
     line.member("shown", shown).member("clicked", List(|| decision.clicked()));
+    if let Some(pairs) = &decision.pairs {
+        line.member("pairs", pairs);
+    }
     let removed = || shown.iter().filter(|label| learner.position(label).is_none());
     line.member("removed", List(removed)).finish()
 }

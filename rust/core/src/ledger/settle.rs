@@ -143,7 +143,7 @@ fn within_work(
     for (i, Entry { value, .. }) in decisions.iter().enumerate() {
         let update = learner.update_work(value.row.stored(), value.shown.len());
         let more = total.saturating_add(update).saturating_add(3000 + 100 * value.logged_items());
-        if more > most || learner.refits_within(i + 1) {
+        if more > most || learner.reworks_within(i + 1) {
             return (i, total);
         }
         total = more;
@@ -173,7 +173,7 @@ impl Due {
             let Decision { row, shown, rewards, .. } = &*entry.value;
             // A refit counts its own work.
             watch.spend(2000 + learner.update_work(row.stored(), shown.len()).min(BRIEF_WORK))?;
-            learner.update_late(row, shown, Outcome::Rewards(rewards), watch)?;
+            learner.update_late(row, entry.value.shown(), Outcome::Rewards(rewards), watch)?;
             removed_labels +=
                 shown.iter().filter(|label| learner.position(label).is_none()).count();
             count += 1;

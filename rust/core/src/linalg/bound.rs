@@ -1,7 +1,7 @@
 //! From narrow bounds on a label's moments to a bound on its score. Rounding here may cost time,
 //! and never a label: every error is covered by slack, and what is not a number bounds nothing.
 
-use crate::rule::WidthParams;
+use crate::rule::{Moments, WidthParams};
 
 /// Bounds are worked out for this many labels at a time.
 pub(crate) const LANES: usize = 8;
@@ -24,6 +24,30 @@ pub(crate) fn round_up(score: f64) -> f32 {
     if bound.is_nan() { f32::INFINITY } else { bound.max(f32::MIN) }
 }
 
+/// For eight labels, at least what the shared model adds to the margin and to the spread.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Shift {
+    pub margin: [f32; LANES],
+    pub spread: [f32; LANES],
+}
+
+impl Shift {
+    pub fn splat(offset: Moments) -> Self {
+        Self { margin: [round_up(offset.margin); LANES], spread: [round_up(offset.spread); LANES] }
+    }
+}
+
+/// A [`Shift`] for each eight labels, or one for all.
+#[derive(Clone, Copy)]
+pub(crate) struct Shifts<'a>(pub &'a [Shift]);
+
+impl<'a> Shifts<'a> {
+    #[inline(always)]
+    pub fn at(self, panel: usize) -> &'a Shift {
+        &self.0[panel.min(self.0.len() - 1)]
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct NarrowParams {
     radius: f32,
@@ -34,10 +58,15 @@ pub(crate) struct NarrowParams {
 impl NarrowParams {
     pub fn new(params: &WidthParams) -> Self {
         let radius = narrow(params.radius);
-        Self { radius, factor: narrow(params.factor), cap: narrow(params.cap) }
+        Self { radius, factor: narrow(Self::unit(params)), cap: narrow(params.cap) }
     }
 
-    /// At least margin + `scale`·width.
+    /// The factor on √q of which a label's own is given as a multiple.
+    pub fn unit(params: &WidthParams) -> f64 {
+        (params.factor + params.growth).max(f64::MIN_POSITIVE)
+    }
+
+    /// At least the margin plus `scale` times the width at the [`unit`](Self::unit) factor.
     #[inline(always)]
     pub fn bound(self, margin: f32, spread: f32, scale: f32) -> f32 {
         // These comparisons turn NaN into the upper limit, and are one instruction each.

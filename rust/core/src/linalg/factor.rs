@@ -235,6 +235,17 @@ impl<'a> FactorMut<'a> {
         }
     }
 
+    /// Takes feature j back to the prior, free of the others. What it added to the margin at its
+    /// `usual` value goes to the intercept, whose variance is the prior's again.
+    pub(crate) fn forget(&mut self, j: usize, usual: f64, features: usize, prior: &Prior) {
+        self.head.intercept += usual * std::mem::take(&mut flat_mut(self.weights)[j]);
+        self.head.intercept_variance = prior.intercept_variance;
+        (flat_mut(self.first)[j], flat_mut(self.diagonal)[j]) = (0.0, prior.variance);
+        for other in (0..features).filter(|&other| other != j) {
+            *self.entry_mut(other.max(j), other.min(j)) = 0.0;
+        }
+    }
+
     /// Takes the step that `rule` gives for the row (`z0`, `x`). `scratch` holds 3g quads.
     ///
     /// With h the curvature, vⱼ = Dⱼfⱼ and aⱼ = 1 + h·Σ_{m≥j} vₘfₘ, column j of L gains

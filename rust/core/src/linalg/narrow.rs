@@ -3,7 +3,7 @@
 //! A vector is scaled to length [`LENGTH`] and rounded. By Cauchy–Schwarz the dot product of two
 //! such fits an i32, and is off by little more than √d/`LENGTH` of the product of their norms.
 
-use super::bound::{LANES, NarrowParams, TINY, narrow};
+use super::bound::{LANES, NarrowParams, Shifts, TINY, narrow};
 use super::factor::Factor;
 use crate::base::Result;
 use crate::base::reserve;
@@ -128,6 +128,7 @@ impl Narrow {
         &self,
         lanes: impl Lanes,
         rows: [&NarrowRow; N],
+        shifts: [Shifts; N],
         params: &WidthParams,
         bounds: &mut [f32],
     ) {
@@ -144,7 +145,7 @@ impl Narrow {
             }
             for (n, [weights, first]) in dots.into_iter().enumerate() {
                 let (norm, out) = (rows[n].norm, &mut bounds[n * self.heads.len() + panel]);
-                let mut found = [0.0; LANES];
+                let (mut found, shift) = ([0.0; LANES], shifts[n].at(panel));
                 for i in 0..LANES {
                     let (intercept, reach) = (heads.intercept[i], heads.weights_norm[i] * norm);
                     let slack = reach * error + 1e-6 * intercept.abs();
@@ -154,7 +155,8 @@ impl Narrow {
                         (1.0 + reach * (first[i] as f32 * UNIT)).abs() + reach * error + 1e-6;
                     let rest = heads.ceiling[i] * norm * norm + (TINY * TINY) as f32;
                     let spread = heads.intercept_variance[i] * lead * lead + rest;
-                    found[i] = params.bound(margin, spread, out[i]);
+                    found[i] =
+                        params.bound(margin + shift.margin[i], spread + shift.spread[i], out[i]);
                 }
                 *out = found;
             }

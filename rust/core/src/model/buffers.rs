@@ -2,6 +2,7 @@
 
 use super::point::{Cell, Point};
 use crate::base::simd::Quad;
+use crate::linalg::bound::{ROWS_IN_A_PASS, Shift};
 use crate::rule::Step;
 
 /// What searches cost, for benchmarks.
@@ -44,6 +45,8 @@ pub(crate) struct SearchBuffers {
     pub(super) spare_wave: Vec<Queued>,
     pub(super) starts: Vec<u32>,
     pub(super) sums: Vec<Cell>,
+    /// For each row of a pass, its shifts by index.
+    pub(super) shifts: [Vec<Shift>; ROWS_IN_A_PASS],
 }
 
 #[derive(Default)]

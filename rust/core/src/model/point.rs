@@ -19,6 +19,19 @@ pub(crate) struct Shape {
 /// A weight and its variance; or a margin and its spread, which are sums of those.
 pub(crate) type Cell = [f64; 2];
 
+/// A cell whose evidence counts `keep` times, and whether it is then at its prior to rounding.
+pub(super) fn faded([weight, variance]: Cell, [mean, first]: Cell, keep: f64) -> (Cell, bool) {
+    const ROUNDING: f64 = 1e-13;
+    // P/(old P), written so that a cell at the prior stays there exactly.
+    let growth = (keep + (1.0 - keep) * (variance / first)).recip();
+    let offset = keep * growth * (weight - mean);
+    let grown = if keep == 0.0 || variance == first { first } else { first.min(variance * growth) };
+    // Rounding can hold a variance further than that below its prior for ever.
+    let near = if grown == variance { 1e-9 } else { ROUNDING };
+    let is_back = offset * offset <= ROUNDING * ROUNDING * first && grown >= (1.0 - near) * first;
+    ([if offset.abs() > 1e-150 { mean + offset } else { mean }, grown], is_back)
+}
+
 /// One of a row's non-zero values.
 #[derive(Clone, Copy)]
 pub(super) struct Term {

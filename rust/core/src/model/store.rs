@@ -1,14 +1,17 @@
 //! What a model needs of wherever its labels' weights and covariances are kept.
 
 use std::any::Any;
+use std::sync::Arc;
 
 use super::buffers::{SearchBuffers, StepBuffers};
+use super::label_rows::LabelRows;
 use super::point::Shape;
 use super::search::Search;
 use super::shown::{ShownLabel, ShownLabels};
 use crate::base::simd::Level;
 use crate::base::{Result, Watch};
 use crate::catalogue::Slot;
+use crate::input::Row;
 use crate::rule::{Moments, Rule};
 use crate::scaling::Scaled;
 
@@ -19,6 +22,14 @@ pub(crate) struct Feedback {
     pub reward: f64,
     /// The chance that its position was looked at.
     pub look: f64,
+    /// What the shared model adds to its margin. The model fills this in.
+    pub offset: f64,
+}
+
+impl Feedback {
+    pub fn new(slot: Slot, reward: f64, look: f64) -> Self {
+        Self { slot, reward, look, offset: 0.0 }
+    }
 }
 
 /// One update: a scaled row, and the feedback on distinct labels.
@@ -26,6 +37,10 @@ pub(crate) struct Feedback {
 pub(crate) struct Round {
     pub row: Scaled,
     pub feedback: Vec<Feedback>,
+    /// With pair features, a scaled row for each of those labels.
+    pub pairs: Vec<Scaled>,
+    /// Whether it is a row of `update_full`.
+    pub is_full: bool,
 }
 
 /// Which exact moments are asked for.
@@ -45,6 +60,8 @@ pub(crate) struct Job {
     /// The mean number of values in a row, and of those that come back for it.
     pub stored: usize,
     pub answers: usize,
+    /// The labels that a search keeps a bound for, if their features are to be bounded.
+    pub bounded: usize,
     /// Roughly the multiply-adds for a row.
     pub row_work: usize,
     /// `None` for as many as there are cores, if there is work for them.
@@ -76,7 +93,7 @@ pub(crate) trait Store: Any + Send + Sync {
     fn fork(&self) -> Result<Box<dyn Store>>;
 
     /// A store with no labels, to take this one's place.
-    fn restart(&self, shape: Shape) -> Box<dyn Store>;
+    fn restart(&self, shape: Shape, rows: Option<&LabelRows>) -> Box<dyn Store>;
 
     fn split(&self, shown: &ShownLabels, job: &Job) -> Split;
 
@@ -84,6 +101,7 @@ pub(crate) trait Store: Any + Send + Sync {
     fn search(
         &self,
         shown: &ShownLabels,
+        rows: Option<&LabelRows>,
         searches: &mut [Search],
         threads: usize,
         buffers: &mut SearchBuffers,
@@ -100,7 +118,12 @@ pub(crate) trait Store: Any + Send + Sync {
 
     /// Adds labels at the prior, which take the next indices. After an error,
     /// [`truncate`](Self::truncate).
-    fn add(&mut self, labels: &[ShownLabel], watch: &mut Watch) -> Result<()>;
+    fn add(
+        &mut self,
+        labels: &[ShownLabel],
+        rows: Option<&LabelRows>,
+        watch: &mut Watch,
+    ) -> Result<()>;
 
     /// Drops the labels that were just added, from index `len` on.
     fn truncate(&mut self, len: usize);
@@ -115,13 +138,13 @@ pub(crate) trait Store: Any + Send + Sync {
         watch: &mut Watch,
     ) -> Result<()>;
 
-    /// Learns the rounds that room was last made for, and may take their contents. Only the watch
+    /// Learns the rounds that room was last made for. Only the watch
     /// can stop it, which leaves it half done.
     fn learn(
         &mut self,
         rule: &Rule,
         shown: &ShownLabels,
-        rounds: &mut [Round],
+        rounds: &[Round],
         buffers: &mut StepBuffers,
         watch: &mut Watch,
     ) -> Result<()>;
@@ -130,9 +153,21 @@ pub(crate) trait Store: Any + Send + Sync {
     /// dropped. The watch can leave it half done.
     fn decay(&mut self, keep: f64, frees: bool, watch: &mut Watch) -> Result<()>;
 
-    /// Notes that labels are about to be removed. Their indices stay until
-    /// [`compact`](Self::compact).
-    fn remove(&mut self, shown: &ShownLabels, slots: &[Slot]) -> Result<()>;
+    /// Notes that some labels are about to be removed, and others to be given new rows. Indices
+    /// stay until [`compact`](Self::compact).
+    fn change_labels(
+        &mut self,
+        _shown: &ShownLabels,
+        _leaving: &[Slot],
+        _rows: &[(Slot, Arc<Row>)],
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    /// Takes every label's weights for some features back to the prior, and its intercept's
+    /// variance too. With each feature comes the value that it used to have, which goes into the
+    /// intercept.
+    fn forget(&mut self, features: &[(u32, f64)]) -> Result<()>;
 
     /// Moves every index down to where `moves` says, and drops the others.
     fn compact(&mut self, moves: &[Option<u32>]) -> Result<()>;

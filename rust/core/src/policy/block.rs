@@ -2,7 +2,7 @@
 
 use crate::base::{Result, reserve};
 use crate::catalogue::Catalogue;
-use crate::model::search::{Candidate, Search};
+use crate::model::search::{Candidate, Fresh, Search};
 use crate::model::{Model, SearchBuffers};
 use crate::slate::Length;
 
@@ -84,22 +84,24 @@ impl Block {
         labels: &Catalogue,
         threads: usize,
     ) -> Result<()> {
+        let (Model { shown, store, .. }, rows) = (model, model.rows.as_deref());
+        let fresh = Fresh { shape: model.shape(), shown, rows, catalogue: labels };
         let offer_fresh = |searches: &mut [Search]| {
-            for (search, entry) in searches.iter_mut().zip(&self.entries) {
-                search.offer_fresh(model.shape(), &model.shown, labels, entry.first);
-            }
+            searches
+                .iter_mut()
+                .zip(&self.entries)
+                .try_for_each(|(search, entry)| fresh.offer(search, entry.first))
         };
-        // Labels never shown set a threshold cheaply, unless they are so few as to be hard to find.
-        let fresh_first = 16 * (labels.len() - model.shown.count()) >= labels.len();
+        // Labels never shown set a threshold cheaply, unless they differ, or are so few as to be
+        // hard to find.
         let searches = &mut self.searches[..open];
+        let fresh_first =
+            !searches[0].offsets.vary() && 16 * (labels.len() - shown.count()) >= labels.len();
         if fresh_first {
-            offer_fresh(searches);
+            offer_fresh(searches)?;
         }
-        model.store.search(&model.shown, searches, threads, &mut self.buffers)?;
-        if !fresh_first {
-            offer_fresh(searches);
-        }
-        Ok(())
+        store.search(shown, rows, searches, threads, &mut self.buffers)?;
+        if fresh_first { Ok(()) } else { offer_fresh(searches) }
     }
 
     /// Whether what a search has found decides its slate. If not, it is set to look for more.

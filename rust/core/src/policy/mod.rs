@@ -5,8 +5,9 @@ mod block;
 pub(crate) use block::Block;
 
 use crate::base::{Id, Result, choice, ensure};
+use crate::input::Row;
 use crate::model::search::{Bonus, Draws};
-use crate::rule::Rule;
+use crate::rule::{Rule, Sampling};
 use crate::slate::{Length, PositionCosts};
 
 choice!(Explore, "explore", Optimistic = "optimistic", Sample = "sample", None = "none");
@@ -17,6 +18,8 @@ pub struct Request {
     pub size: Option<usize>,
     pub eligible: Option<Vec<Id>>,
     pub exclude: Option<Vec<Id>>,
+    /// With pair features, a row for each eligible id or, if all are eligible, for each label.
+    pub pairs: Option<Vec<Row>>,
     pub explore: Explore,
     /// For a sample.
     pub seed: u64,
@@ -24,15 +27,29 @@ pub struct Request {
 
 impl Default for Request {
     fn default() -> Self {
-        Self { size: None, eligible: None, exclude: None, explore: Explore::Optimistic, seed: 0 }
+        Self {
+            size: None,
+            eligible: None,
+            exclude: None,
+            pairs: None,
+            explore: Explore::Optimistic,
+            seed: 0,
+        }
     }
 }
 
 impl Explore {
     /// `row` is the row's number in its batch.
-    pub(crate) fn bonus(self, seed: u64, row: usize) -> Bonus {
+    pub(crate) fn bonus(self, rule: &Rule, seed: u64, row: usize) -> Bonus {
         match self {
             Self::Optimistic => Bonus::Width,
+            Self::Sample
+                if rule
+                    .default_rule()
+                    .is_some_and(|rule| rule.sampling == Sampling::Optimistic) =>
+            {
+                Bonus::DrawnAbove(Draws::new(seed, row))
+            }
             Self::Sample => Bonus::Drawn(Draws::new(seed, row)),
             Self::None => Bonus::None,
         }

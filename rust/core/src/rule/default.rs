@@ -3,38 +3,70 @@
 
 use super::link::logit;
 use super::moments::{Moments, Prior, Step};
-use crate::base::{MAX_VALUE, Result, ensure, not_negative};
+use crate::base::{MAX_VALUE, Result, choice, ensure, not_negative};
 
-const INTERCEPT_VARIANCE: f64 = 4.0;
-/// No label is boosted before the mean label has had this many shows.
-const HEAD_START: f64 = 256.0;
+choice!(Sampling, "sampling", Centred = "centred", Optimistic = "optimistic");
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct DefaultRule {
     pub exploration: f64,
     pub prior_variance: f64,
     pub base_rate: f64,
+    pub sharing: bool,
+    pub growth: f64,
+    pub sampling: Sampling,
+}
+
+/// The options of a [`DefaultRule`] as the user gave them.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct GivenRule {
+    pub exploration: Option<f64>,
+    pub prior_variance: Option<f64>,
+    pub base_rate: Option<f64>,
+    pub sharing: Option<bool>,
+    pub growth: Option<f64>,
+    pub sampling: Option<Sampling>,
+}
+
+impl GivenRule {
+    /// Whether both of the options are given with which a program keeps the first release's numbers.
+    pub fn is_tuned(&self) -> bool {
+        self.exploration.is_some() && self.base_rate.is_some()
+    }
+
+    /// Chooses whatever was left out. `described` says that there are label or pair features.
+    ///
+    /// Given `exploration` and `base_rate` alone, this is the rule of the first release.
+    pub fn choose(self, miss_cost: Option<f64>, described: bool) -> DefaultRule {
+        let (base_rate, tuned) = (self.base_rate.unwrap_or(0.5), self.exploration.is_some());
+        let exploration = match miss_cost {
+            None => 0.45,
+            // An untried label must clear the threshold of a chosen length to be tried at all.
+            Some(a) if a > 0.0 && a < 1.0 => (0.6 * (-logit(a) - logit(base_rate))).max(0.3),
+            Some(_) => 0.3,
+        };
+        DefaultRule {
+            exploration: self.exploration.unwrap_or(exploration),
+            prior_variance: self.prior_variance.unwrap_or(if described { 1.0 } else { 4.0 }),
+            base_rate,
+            sharing: self
+                .sharing
+                .unwrap_or(described || (miss_cost.is_none() && self.base_rate.is_none())),
+            growth: self.growth.unwrap_or(if tuned { 0.0 } else { 0.125 }),
+            sampling: self.sampling.unwrap_or(if tuned {
+                Sampling::Centred
+            } else {
+                Sampling::Optimistic
+            }),
+        }
+    }
 }
 
 impl DefaultRule {
-    /// Chooses whatever the user left out.
-    pub fn choose(
-        miss_cost: Option<f64>,
-        exploration: Option<f64>,
-        prior_variance: Option<f64>,
-        base_rate: Option<f64>,
-    ) -> Self {
-        let base_rate = base_rate.unwrap_or(0.5);
-        // An untried label must clear the threshold of a chosen length to be tried at all.
-        let to_clear = match miss_cost {
-            Some(a) if a > 0.0 && a < 1.0 => 0.6 * (-logit(a) - logit(base_rate)),
-            _ => 0.0,
-        };
-        Self {
-            exploration: exploration.unwrap_or(to_clear.max(0.7)),
-            prior_variance: prior_variance.unwrap_or(4.0),
-            base_rate,
-        }
+    /// The rule of the first release, which had only these options.
+    pub fn first(exploration: f64, prior_variance: f64, base_rate: f64) -> Self {
+        let sampling = Sampling::Centred;
+        Self { exploration, prior_variance, base_rate, sharing: false, growth: 0.0, sampling }
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -44,32 +76,16 @@ impl DefaultRule {
             (1e-30..=MAX_VALUE).contains(&variance),
             "prior_variance is {variance:?}: it must be positive, from 1e-30 to 1e30"
         );
+        not_negative("growth", self.growth)?;
         not_negative("exploration", self.exploration)
     }
 
+    /// With sharing, the base rate and some of the intercept's variance are the shared model's.
     pub(super) fn prior(&self) -> Prior {
-        Prior {
-            intercept: logit(self.base_rate),
-            intercept_variance: INTERCEPT_VARIANCE,
-            variance: self.prior_variance,
-        }
+        let (intercept, intercept_variance) =
+            if self.sharing { (0.0, 2.0) } else { (logit(self.base_rate), 4.0) };
+        Prior { intercept, intercept_variance, variance: self.prior_variance }
     }
-}
-
-/// ln(n + 256), for a label with n shows.
-pub(crate) fn log_shows(shows: u64) -> f64 {
-    (shows as f64 + HEAD_START).ln()
-}
-
-/// ln n̄, or 0 while it is too small to boost any label.
-pub(super) fn log_mean_shows(mean_shows: f64) -> f64 {
-    if mean_shows > HEAD_START { mean_shows.ln() } else { 0.0 }
-}
-
-/// 1 + ½·ln(max(1, n̄ / (n + 256))), which brings back a good label that began with bad luck.
-#[inline(always)]
-pub(crate) fn boost(log_mean_shows: f64, log_shows: f64) -> f64 {
-    1.0 + 0.5 * (log_mean_shows - log_shows).max(0.0)
 }
 
 /// σ(t) and 1 − σ(t), each to full precision.

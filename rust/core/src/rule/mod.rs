@@ -5,13 +5,14 @@ mod default;
 mod link;
 mod moments;
 mod paper;
+mod width;
 
-pub use default::DefaultRule;
-pub(crate) use default::{boost, log_shows};
+pub use default::{DefaultRule, GivenRule, Sampling};
 pub use link::{Constants, Link, logit, sigmoid};
 pub(crate) use moments::{Moments, Prior, Step};
 pub(crate) use paper::log_volume;
 pub use paper::{PaperRule, Projection, Width};
+pub(crate) use width::{LogShows, WidthParams};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Rule {
@@ -19,33 +20,15 @@ pub enum Rule {
     Paper(PaperRule),
 }
 
-/// A rule in one round: what turns any label's moments into its margin and width.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct WidthParams {
-    /// Margins are clipped to ±`radius`.
-    pub radius: f64,
-    /// width = min(`factor`·boost·√q, `cap`)
-    pub factor: f64,
-    pub cap: f64,
-    /// ln n̄, against which a label's shows are measured; 0 for no boost.
-    pub log_mean_shows: f64,
-}
-
-impl WidthParams {
-    #[inline(always)]
-    pub fn margin(&self, raw: f64) -> f64 {
-        raw.max(-self.radius).min(self.radius)
-    }
-
-    #[inline(always)]
-    pub fn factor_at(&self, log_shows: f64) -> f64 {
-        self.factor * boost(self.log_mean_shows, log_shows)
-    }
-
-    #[inline(always)]
-    pub fn width(&self, spread: f64, log_shows: f64) -> f64 {
-        (self.factor_at(log_shows) * spread.sqrt()).min(self.cap)
-    }
+/// The counts that widths depend on.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Totals {
+    pub labels: usize,
+    pub features: usize,
+    pub rounds: u64,
+    pub shows: f64,
+    /// H, which says how long a good label goes on paying.
+    pub horizon: f64,
 }
 
 impl Rule {
@@ -82,24 +65,34 @@ impl Rule {
         if floor > -self.radius() { floor } else { f64::NEG_INFINITY }
     }
 
-    pub(crate) fn params(
-        &self,
-        labels: usize,
-        features: usize,
-        rounds: u64,
-        shows: f64,
-    ) -> WidthParams {
-        let (factor, cap, log_mean_shows) = match self {
-            Self::Default(rule) => (
-                rule.exploration,
-                f64::INFINITY,
-                default::log_mean_shows(shows / labels.max(1) as f64),
+    #[inline]
+    pub(crate) fn params(&self, totals: Totals) -> WidthParams {
+        let Totals { labels, features, rounds, shows, horizon } = totals;
+        let plain = |factor, cap| WidthParams {
+            radius: self.radius(),
+            factor,
+            cap,
+            ..WidthParams::default()
+        };
+        match self {
+            Self::Default(rule) => plain(rule.exploration, f64::INFINITY).widened(
+                shows / labels.max(1) as f64,
+                rule.growth,
+                horizon,
             ),
             Self::Paper(rule) => {
-                (rule.confidence(labels, features, rounds as f64 + 1.0).sqrt(), rule.cap(), 0.0)
+                plain(rule.confidence(labels, features, rounds as f64 + 1.0).sqrt(), rule.cap())
             }
-        };
-        WidthParams { radius: self.radius(), factor, cap, log_mean_shows }
+        }
+    }
+
+    /// The default rule, if this is it and its labels share a model.
+    pub fn sharing(&self) -> Option<&DefaultRule> {
+        self.default_rule().filter(|rule| rule.sharing)
+    }
+
+    pub fn default_rule(&self) -> Option<&DefaultRule> {
+        if let Self::Default(rule) = self { Some(rule) } else { None }
     }
 
     /// The rule, if it also projects the labels that were not shown.

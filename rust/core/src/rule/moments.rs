@@ -21,6 +21,15 @@ impl From<[f64; 2]> for Moments {
     }
 }
 
+impl std::ops::Add for Moments {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { margin: self.margin + other.margin, spread: self.spread + other.spread }
+    }
+}
+
 /// w ← w + `gain`·Pz, and then P⁻¹ ← P⁻¹ + `curvature`·zzᵀ.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Step {

@@ -7,6 +7,9 @@ use crate::base::out_of_memory;
 use crate::base::{Result, Watch, copy_of, reserve, vec_with_room};
 use crate::input::Row;
 
+/// The values that are copied at a time, unless that would take more than eight passes.
+const SAMPLE_VALUES: usize = 1 << 22;
+
 /// What is known of a column that is not all zeros.
 #[derive(Default, Clone, Copy)]
 struct ColumnStats {
@@ -22,12 +25,17 @@ pub(crate) type Sample<'a> = (usize, &'a dyn Fn(usize, &mut Row) -> Result<()>);
 /// Fits to at least one row, of `width` columns. The data is sparse if `others` is not 0.
 pub(crate) fn fit(rows: Sample, width: usize, fill: bool, watch: &mut Watch) -> Result<Fitted> {
     let count = rows.0;
-    let mut stats = HashMap::<u32, ColumnStats>::new();
+    // A narrow row's columns are counted side by side, which spares a hash for each value.
+    let (mut narrow, mut stats) = (vec![ColumnStats::default(); width.min(4096)], HashMap::new());
     for_each_nonzero(rows, watch, |column, x| {
-        stats
-            .try_reserve(1)
-            .map_err(|_| out_of_memory::<ColumnStats>(stats.len(), "calibration"))?;
-        let seen = stats.entry(column).or_default();
+        let seen = if let Some(seen) = narrow.get_mut(column as usize) {
+            seen
+        } else {
+            stats
+                .try_reserve(1)
+                .map_err(|_| out_of_memory::<ColumnStats>(stats.len(), "calibration"))?;
+            stats.entry(column).or_default()
+        };
         if x.is_nan() {
             seen.missing += 1;
         } else {
@@ -37,6 +45,7 @@ pub(crate) fn fit(rows: Sample, width: usize, fill: bool, watch: &mut Watch) -> 
         }
         Ok(())
     })?;
+    stats.extend((0..).zip(narrow).filter(|(_, seen)| seen.nonzero + seen.missing > 0));
     let nonzero: usize = stats.values().map(|seen| seen.nonzero).sum();
     let missing: usize = stats.values().map(|seen| seen.missing).sum();
     let known = count as u128 * width as u128 - missing as u128;
@@ -68,23 +77,32 @@ pub(crate) fn fit(rows: Sample, width: usize, fill: bool, watch: &mut Watch) -> 
     fitted.means = vec_with_room(fitted.columns.len(), "calibration")?;
     fitted.deviations = vec_with_room(fitted.columns.len(), "calibration")?;
 
-    let mut samples: Vec<Vec<f64>> = vec_with_room(fitted.columns.len(), "calibration")?;
-    for _ in &fitted.columns {
-        samples.push(vec_with_room(count, "calibration")?);
-    }
-    for_each_nonzero(rows, watch, |column, x| {
-        let at = if sparse { fitted.columns.binary_search(&column) } else { Ok(column as usize) };
-        if let Some(sample) = at.ok().and_then(|at| samples.get_mut(at)).filter(|_| !x.is_nan()) {
-            sample.push(x);
+    // A few columns at a time, so that a large catalogue's rows are not held twice.
+    for columns in
+        fitted.columns.chunks((SAMPLE_VALUES / count).max(fitted.columns.len().div_ceil(8)).max(1))
+    {
+        let mut samples: Vec<Vec<f64>> = vec_with_room(columns.len(), "calibration")?;
+        for _ in columns {
+            samples.push(vec_with_room(count, "calibration")?);
         }
-        Ok(())
-    })?;
-    for (column, mut sample) in fitted.columns.iter().zip(samples) {
-        watch.spend(20 * count)?;
-        sample.resize(count - stats.get(column).map_or(0, |seen| seen.missing), 0.0);
-        let (mean, deviation) = mean_and_deviation(&sample)?;
-        fitted.means.push(mean);
-        fitted.deviations.push(deviation);
+        for_each_nonzero(rows, watch, |column, x| {
+            let at = if sparse {
+                columns.binary_search(&column).ok()
+            } else {
+                column.checked_sub(columns[0]).map(|at| at as usize)
+            };
+            if let Some(sample) = at.and_then(|at| samples.get_mut(at)).filter(|_| !x.is_nan()) {
+                sample.push(x);
+            }
+            Ok(())
+        })?;
+        for (column, mut sample) in columns.iter().zip(samples) {
+            watch.spend(20 * count)?;
+            sample.resize(count - stats.get(column).map_or(0, |seen| seen.missing), 0.0);
+            let (mean, deviation) = mean_and_deviation(&sample)?;
+            fitted.means.push(mean);
+            fitted.deviations.push(deviation);
+        }
     }
     Ok(fitted)
 }
@@ -104,7 +122,7 @@ fn for_each_nonzero(
 }
 
 /// Taken after the lowest and highest fiftieth are moved in, unless that leaves a constant.
-fn mean_and_deviation(sample: &[f64]) -> Result<(f64, f64)> {
+pub(super) fn mean_and_deviation(sample: &[f64]) -> Result<(f64, f64)> {
     if sample.is_empty() {
         return Ok((0.0, 1.0));
     }

@@ -4,6 +4,7 @@
 //! sparse, so that the same values give the same bits.
 
 mod fit;
+pub(crate) mod monitor;
 
 use crate::base::{Result, ensure, reserve};
 use crate::input::Row;
@@ -24,6 +25,10 @@ impl Scaled {
     #[inline]
     pub fn entries(&self) -> impl Iterator<Item = (u32, f64)> {
         self.columns.iter().copied().zip(self.values.iter().copied())
+    }
+
+    fn value(&self, column: u32) -> f64 {
+        self.columns.binary_search(&column).map_or(0.0, |at| self.values[at])
     }
 
     #[inline]
@@ -54,6 +59,11 @@ pub(crate) struct Fitted {
     pub others: f64,
     /// The means, where not zero, that stand for missing values in the other columns.
     pub fill: Vec<(u32, f64)>,
+    /// The standardised columns, ascending, in which a 0 is an absence and scales to 0.
+    pub optional: Vec<u32>,
+    /// How many columns were standardised after the fit. They do not count in n, so that rows
+    /// without them are scaled as before.
+    pub added: usize,
 }
 
 impl Scaler {
@@ -61,7 +71,7 @@ impl Scaler {
     pub fn apply(&self, row: &Row, out: &mut Scaled) -> Result<()> {
         out.columns.clear();
         out.values.clear();
-        let standardised = if let Self::Fitted(fitted) = self { fitted.columns.len() } else { 0 };
+        let standardised = self.standardised();
         reserve(&mut out.columns, row.stored() + standardised, "a scaled row")?;
         reserve(&mut out.values, row.stored() + standardised, "a scaled row")?;
         if let Self::Fitted(fitted) = self {
@@ -69,6 +79,11 @@ impl Scaler {
                 fitted.apply_dense(row, out);
             } else {
                 fitted.apply_sparse(row, out);
+            }
+            for &column in fitted.optional.iter().filter(|&&column| row.value(column) == 0.0) {
+                if let Ok(at) = out.columns.binary_search(&column) {
+                    out.values[at] = 0.0;
+                }
             }
             let length = length(&out.values);
             if length > REACH {
@@ -90,6 +105,15 @@ impl Scaler {
         Ok(())
     }
 
+    /// The number of columns that a scaled row has whatever its values.
+    pub fn standardised(&self) -> usize {
+        self.fitted().map_or(0, |fitted| fitted.columns.len())
+    }
+
+    pub fn fitted(&self) -> Option<&Fitted> {
+        if let Self::Fitted(fitted) = self { Some(fitted) } else { None }
+    }
+
     pub fn nbytes(&self) -> usize {
         let Self::Fitted(fitted) = self else { return 0 };
         fitted.columns.len() * 20 + fitted.fill.len() * size_of::<(u32, f64)>()
@@ -99,7 +123,23 @@ impl Scaler {
 impl Fitted {
     /// 1/√(n+m), the size of one standardised column.
     fn share(&self) -> f64 {
-        (self.columns.len() as f64 + self.others).sqrt().recip()
+        ((self.columns.len() - self.added) as f64 + self.others).sqrt().recip()
+    }
+
+    /// Gives a column a mean and a deviation, in place of any that it has.
+    pub fn set_column(&mut self, column: u32, [mean, deviation]: [f64; 2], optional: bool) {
+        let at = self.columns.binary_search(&column).unwrap_or_else(|at| {
+            self.columns.insert(at, column);
+            self.means.insert(at, 0.0);
+            self.deviations.insert(at, 1.0);
+            self.fill.retain(|fill| fill.0 != column);
+            self.added += 1;
+            at
+        });
+        (self.means[at], self.deviations[at]) = (mean, deviation);
+        if let (Err(at), true) = (self.optional.binary_search(&column), optional) {
+            self.optional.insert(at, column);
+        }
     }
 
     fn apply_dense(&self, row: &Row, out: &mut Scaled) {

@@ -9,7 +9,7 @@ use super::{commands, driver_file};
 use crate::base::Result;
 use crate::base::codec::Sink;
 use crate::learner::Learner;
-use crate::model::Model;
+use crate::model::{Local, ShownLabels};
 
 /// A numbered batch of commands. Numbers ascend from 1.
 pub struct Commands {
@@ -37,15 +37,20 @@ pub fn split(
     for (number, labels) in deal(learner, shards.count)?.iter().enumerate() {
         part::write(&learner.model, token, number, labels, &mut |piece| take(number, piece))?;
     }
-    let (Model { rule, shown, .. }, shape) = (&learner.model, *learner.model.shape());
-    let store = Box::new(RemoteStore::new(shards, shape, shown.len()));
-    Ok(learner.with_model(Model { rule: *rule, shown: shown.try_clone()?, store }))
+    let model = &learner.model;
+    let store = Box::new(RemoteStore::new(shards, *model.shape(), model.shown.len()));
+    Ok(learner.with_model(model.with_store(model.shown.try_clone()?, store)?))
 }
 
 /// A learner in a driver's state, given all its shards' parts.
 pub fn gather(driver: &Learner, token: u64, pieces: Pieces) -> Result<Learner> {
-    let mut model = Model::new(driver.model.rule, driver.features.width(), driver.is_diagonal());
+    let store = Box::new(Local::new(*driver.model.shape()));
+    let mut model = driver.model.with_store(ShownLabels::default(), store)?;
     part::read(&mut model, token, &deal(driver, 1)?[0], pieces)?;
+    for index in 0..model.shown.len() {
+        let own = driver.model.shown.get(model.shown.slots()[index]);
+        model.shown.set_recent_shows(index, own.map_or(0.0, |own| own.recent_shows));
+    }
     Ok(driver.with_model(model))
 }
 

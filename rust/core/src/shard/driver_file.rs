@@ -7,13 +7,13 @@ use super::wire::{MAX_SHARDS, owner};
 use crate::base::codec::{Kind, Reader, Sink, Writer};
 use crate::base::{Result, Watch};
 use crate::catalogue::LabelKey;
-use crate::format::model::read_counts;
+use crate::format::model::{read_counts, write_counts};
 use crate::learner::Learner;
 
-const DRIVER: Kind = Kind { magic: *b"SHORTDRV", version: 1, name: "sharded model" };
+const DRIVER: Kind = Kind { magic: *b"SHORTDRV", version: 2, name: "sharded model" };
 
 pub(super) fn save(driver: &Learner, token: u64, parts: usize, sink: Sink) -> Result<()> {
-    let mut out = Writer::new(DRIVER, sink);
+    let mut out = Writer::new(driver.kind(DRIVER), sink);
     out.u32(parts as u32);
     out.u64(token);
     driver.write_common(&mut out)?;
@@ -21,8 +21,12 @@ pub(super) fn save(driver: &Learner, token: u64, parts: usize, sink: Sink) -> Re
     for label in shown_labels(driver) {
         out.u32(label.position);
         out.u32(owner(label.key, parts) as u32);
-        out.u64(label.shows);
-        out.f64(label.clicks);
+        driver
+            .model
+            .shown
+            .get(label.key.slot)
+            .into_iter()
+            .for_each(|own| write_counts(&driver.model, own, &mut out));
         out.check()?;
     }
     out.finish()
@@ -47,8 +51,8 @@ pub(super) fn load(
         let position = from.ascending(&mut next, catalogue.len())?;
         let key = catalogue.key(catalogue.order()[position as usize]);
         held(key, from.ascending(&mut 0, parts)? as usize);
-        let ((shows, clicks), index) = (read_counts(*rounds, &mut from)?, model.shown.add(key)?);
-        model.shown.set_counts(index, shows, clicks);
+        let index = model.shown.add(key)?;
+        read_counts(model, index, *rounds, &mut from)?;
     }
     from.finish()?;
     model.store = Box::new(RemoteStore::new(shards, *model.shape(), model.shown.len()));

@@ -5,7 +5,9 @@ use crate::base::codec::{Kind, Reader};
 use crate::base::{Result, reserve};
 use crate::catalogue::{LabelKey, MAX_LABELS};
 use crate::format::options;
+use crate::input::MAX_SIDE_FEATURES;
 use crate::learner::Learner;
+use crate::model::LabelRows;
 use crate::rule::Rule;
 
 const PLAN: Kind = message(*b"SHORTPLN");
@@ -29,6 +31,8 @@ pub(super) struct Plan {
     pub token: u64,
     /// In label order.
     pub labels: Vec<PlannedLabel>,
+    /// Their features.
+    pub rows: Option<LabelRows>,
 }
 
 impl Plan {
@@ -40,7 +44,7 @@ impl Plan {
     ) -> Result<Vec<u8>> {
         PLAN.bytes(|out| {
             options::write(&driver.options, out);
-            out.size(driver.features.width());
+            out.size(driver.features().width());
             out.bool(driver.is_diagonal());
             out.size(number);
             out.size(among);
@@ -50,6 +54,14 @@ impl Plan {
                 out.key(label.key);
                 out.u64(label.shows);
                 out.f64(label.clicks);
+            });
+            out.option(driver.model.rows.as_ref(), |out, rows| {
+                out.u32(rows.width() as u32);
+                out.scaler(&rows.scaler);
+                let row = |label: &PlannedLabel| {
+                    (label.key.slot, rows.get(label.key.slot).expect("every label has a row"))
+                };
+                out.label_rows(labels.iter().map(row));
             });
             Ok(())
         })
@@ -67,6 +79,14 @@ impl Plan {
             labels: from.list(40, |from| {
                 let (position, key) = (from.ascending(&mut next, MAX_LABELS)?, from.key()?);
                 Ok(PlannedLabel { position, key, shows: from.u64()?, clicks: from.f64()? })
+            })?,
+            rows: from.option(|from| {
+                let width = from.ascending(&mut 1, MAX_SIDE_FEATURES + 1)? as usize;
+                let (scaler, given) = (from.scaler(width)?, from.label_rows(width)?);
+                let stored =
+                    given.iter().map(|(_, row)| row.stored()).sum::<usize>() / given.len().max(1);
+                let mut rows = LabelRows::new(width, scaler, stored);
+                rows.set_all(&given).map(|()| rows)
             })?,
         };
         from.ensure(plan.number < plan.among, "it is for no shard")?;

@@ -7,7 +7,7 @@ use crate::base::codec::{Kind, Reader, Writer};
 use crate::base::{Error, Result};
 use crate::catalogue::{MAX_LABELS, Slot};
 use crate::model::search::{Bonus, Candidate, Draws, Filter, Search};
-use crate::model::{Lookup, Shape};
+use crate::model::{Lookup, Model, Offsets};
 use crate::rule::{Moments, WidthParams};
 use crate::scaling::Scaled;
 
@@ -28,6 +28,7 @@ pub(super) fn for_candidates(searches: &[Search], threads: usize) -> Result<Vec<
         let mut last = &Filter::Any;
         out.list(searches.iter(), |out, search| {
             out.scaled(&search.row);
+            write_offsets(&search.offsets, out);
             write_bonus(search.bonus, out);
             write_params(&search.params, out);
             write_filter(&search.filter, std::mem::replace(&mut last, &search.filter), out);
@@ -50,11 +51,11 @@ pub(super) fn for_moments(Lookup { rows, slots, spreads }: Lookup) -> Result<Vec
 }
 
 impl Query {
-    pub fn read(bytes: &[u8], shape: &Shape) -> Result<Self> {
-        let mut from = Reader::new(QUERY, bytes)?;
+    pub fn read(bytes: &[u8], model: &Model) -> Result<Self> {
+        let (mut from, shape) = (Reader::new(QUERY, bytes)?, model.shape());
         let query = if from.bool()? {
             let (threads, mut filter) = (from.size()?, Filter::Any);
-            let searches = from.list(66, |from| read_search(from, shape, &mut filter))?;
+            let searches = from.list(66, |from| read_search(from, model, &mut filter))?;
             Self::Candidates { searches, threads }
         } else {
             let rows = from.list(8, |from| from.scaled(shape.features))?;
@@ -65,9 +66,11 @@ impl Query {
     }
 }
 
-fn read_search(from: &mut Reader, shape: &Shape, filter: &mut Filter) -> Result<Search> {
+fn read_search(from: &mut Reader, model: &Model, filter: &mut Filter) -> Result<Search> {
+    let shape = model.shape();
     let mut search = Search { row: from.scaled(shape.features)?, ..Search::default() };
     shape.prepare(&search.row, &mut search.point)?;
+    read_offsets(from, model, &mut search.offsets)?;
     (search.bonus, search.params) = (read_bonus(from)?, read_params(from)?);
     *filter = read_filter(from, filter)?;
     (search.filter, search.first_serial) = (filter.clone(), from.u64()?);
@@ -127,8 +130,8 @@ fn write_bonus(bonus: Bonus, out: &mut Writer) {
     match bonus {
         Bonus::Width => out.u8(0),
         Bonus::None => out.u8(1),
-        Bonus::Drawn(draws) => {
-            out.u8(2);
+        Bonus::Drawn(draws) | Bonus::DrawnAbove(draws) => {
+            out.u8(2 + u8::from(matches!(bonus, Bonus::DrawnAbove(_))));
             out.u64(draws.stream());
         }
     }
@@ -139,22 +142,48 @@ fn read_bonus(from: &mut Reader) -> Result<Bonus> {
         0 => Ok(Bonus::Width),
         1 => Ok(Bonus::None),
         2 => Ok(Bonus::Drawn(Draws::of_stream(from.u64()?))),
+        3 => Ok(Bonus::DrawnAbove(Draws::of_stream(from.u64()?))),
         _ => Err(from.damaged("a way of exploring is of no known kind")),
     }
 }
 
-fn write_params(
-    &WidthParams { radius, factor, cap, log_mean_shows }: &WidthParams,
-    out: &mut Writer,
-) {
-    for value in [radius, factor, cap, log_mean_shows] {
+fn write_offsets(offsets: &Offsets, out: &mut Writer) {
+    write_moments(offsets.base, true, out);
+    for part in [&offsets.weights, &offsets.variances] {
+        for &value in part {
+            out.f64(value);
+        }
+    }
+    out.option(offsets.pairs.as_ref(), |out, pairs| {
+        out.list(pairs.iter(), |out, &(slot, moments)| {
+            out.u32(slot);
+            write_moments(moments, true, out);
+        });
+    });
+}
+
+fn read_offsets(from: &mut Reader, model: &Model, offsets: &mut Offsets) -> Result<()> {
+    let moments =
+        |from: &mut Reader| Ok(Moments { margin: from.any_f64()?, spread: from.any_f64()? });
+    offsets.base = moments(from)?;
+    for part in [&mut offsets.weights, &mut offsets.variances] {
+        *part = (0..model.label_features()).map(|_| from.any_f64()).collect::<Result<_>>()?;
+    }
+    offsets.pairs = from.option(|from| from.list(20, |from| Ok((from.slot()?, moments(from)?))))?;
+    offsets.finish(model.rows.as_deref())
+}
+
+fn write_params(params: &WidthParams, out: &mut Writer) {
+    let WidthParams { radius, factor, growth, cap, log_mean_shows, log_horizon } = *params;
+    for value in [radius, factor, growth, cap, log_mean_shows, log_horizon] {
         out.f64(value);
     }
 }
 
 fn read_params(from: &mut Reader) -> Result<WidthParams> {
     let mut next = || from.any_f64();
-    Ok(WidthParams { radius: next()?, factor: next()?, cap: next()?, log_mean_shows: next()? })
+    let (radius, factor, growth, cap) = (next()?, next()?, next()?, next()?);
+    Ok(WidthParams { radius, factor, growth, cap, log_mean_shows: next()?, log_horizon: next()? })
 }
 
 /// A filter that all rows share is written once.

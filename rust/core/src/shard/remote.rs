@@ -8,9 +8,11 @@ use super::wire::{MAX_SHARDS, owner};
 use crate::base::simd::Level;
 use crate::base::{Result, Watch, copy_of, ensure, reserve, vec_with_room};
 use crate::catalogue::Slot;
+use crate::input::Row;
 use crate::model::search::Search;
 use crate::model::{
-    Job, Lookup, Round, SearchBuffers, Shape, ShownLabel, ShownLabels, Split, StepBuffers, Store,
+    Job, LabelRows, Lookup, Round, SearchBuffers, Shape, ShownLabel, ShownLabels, Split,
+    StepBuffers, Store,
 };
 use crate::rule::{Moments, Rule};
 
@@ -97,9 +99,12 @@ impl Store for RemoteStore {
         Ok(Box::new(Self { shards, commands, concerned, ..*self }))
     }
 
-    fn restart(&self, shape: Shape) -> Box<dyn Store> {
+    fn restart(&self, shape: Shape, rows: Option<&LabelRows>) -> Box<dyn Store> {
         Box::new(Self {
-            commands: vec![Arc::new(Command::Restart { diagonal: shape.diagonal })],
+            commands: vec![Arc::new(Command::Restart {
+                diagonal: shape.diagonal,
+                label_scaler: rows.map(|rows| rows.scaler.clone()),
+            })],
             concerned: vec![true; self.shards.count],
             number: self.number,
             ..Self::new(self.shards.clone(), shape, 0)
@@ -108,13 +113,15 @@ impl Store for RemoteStore {
 
     fn split(&self, _shown: &ShownLabels, job: &Job) -> Split {
         let held = if self.shape.diagonal { job.stored } else { self.shape.features };
-        let rows = (QUERY_NUMBERS / (1 + 4 * held + job.answers)).clamp(1, QUERY_ROWS);
+        let rows =
+            (QUERY_NUMBERS / (1 + 4 * held + job.answers + job.bounded / 4)).clamp(1, QUERY_ROWS);
         Split { rows, callers: 1, threads: job.threads.unwrap_or(1) }
     }
 
     fn search(
         &self,
         _shown: &ShownLabels,
+        _rows: Option<&LabelRows>,
         searches: &mut [Search],
         threads: usize,
         _buffers: &mut SearchBuffers,
@@ -134,10 +141,17 @@ impl Store for RemoteStore {
         answers.iter().try_for_each(|answer| query::read_moments(answer, lookup, visit))
     }
 
-    fn add(&mut self, labels: &[ShownLabel], _watch: &mut Watch) -> Result<()> {
+    fn add(
+        &mut self,
+        labels: &[ShownLabel],
+        rows: Option<&LabelRows>,
+        _watch: &mut Watch,
+    ) -> Result<()> {
         let mut keys = vec_with_room(labels.len(), "labels")?;
         keys.extend(labels.iter().map(|label| label.key));
-        self.push(Command::Add(keys))?;
+        let mut own = vec_with_room(rows.map_or(0, |_| labels.len()), "labels")?;
+        own.extend(keys.iter().map_while(|key| Some((key.slot, rows?.get(key.slot)?.clone()))));
+        self.push(Command::Add(keys, own))?;
         self.len += labels.len();
         Ok(())
     }
@@ -156,7 +170,9 @@ impl Store for RemoteStore {
         _buffers: &mut StepBuffers,
         _watch: &mut Watch,
     ) -> Result<()> {
-        crate::base::memory::check()?;
+        let bytes =
+            |round: &Round| 256 + 12 * round.row.values.len() + size_of_val(&*round.feedback);
+        crate::base::memory::check_total(rounds.iter().map(bytes).sum(), "a batch of feedback")?;
         reserve(&mut self.commands, rounds.len(), "a batch of feedback")
     }
 
@@ -164,7 +180,7 @@ impl Store for RemoteStore {
         &mut self,
         rule: &Rule,
         shown: &ShownLabels,
-        rounds: &mut [Round],
+        rounds: &[Round],
         _buffers: &mut StepBuffers,
         _watch: &mut Watch,
     ) -> Result<()> {
@@ -175,7 +191,9 @@ impl Store for RemoteStore {
                 continue;
             }
             self.concern(shown, round.feedback.iter().map(|seen| seen.slot));
-            self.commands.push(Arc::new(Command::Learn(std::mem::take(round))));
+            let Round { row, feedback, .. } = round;
+            let own = Round { row: row.clone(), feedback: feedback.clone(), ..Round::default() };
+            self.commands.push(Arc::new(Command::Learn(own)));
         }
         Ok(())
     }
@@ -186,13 +204,25 @@ impl Store for RemoteStore {
         Ok(())
     }
 
-    fn remove(&mut self, shown: &ShownLabels, slots: &[Slot]) -> Result<()> {
-        let mut held = copy_of(slots, "labels")?;
+    fn change_labels(
+        &mut self,
+        shown: &ShownLabels,
+        leaving: &[Slot],
+        rows: &[(Slot, Arc<Row>)],
+    ) -> Result<()> {
+        let (mut held, mut changed) = (copy_of(leaving, "labels")?, copy_of(rows, "labels")?);
         held.retain(|&slot| shown.index(slot).is_some());
-        if !held.is_empty() {
-            self.push(Command::Remove(held))?;
-            self.concern(shown, slots.iter().copied());
+        changed.retain(|(slot, _)| shown.index(*slot).is_some());
+        if !held.is_empty() || !changed.is_empty() {
+            self.push(Command::Change(held, changed))?;
+            self.concern(shown, leaving.iter().copied().chain(rows.iter().map(|row| row.0)));
         }
+        Ok(())
+    }
+
+    fn forget(&mut self, features: &[(u32, f64)]) -> Result<()> {
+        self.push(Command::Forget(features.to_vec()))?;
+        self.concerned.fill(true);
         Ok(())
     }
 

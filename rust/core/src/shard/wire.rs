@@ -1,10 +1,14 @@
 //! The values that several kinds of message hold. Messages pass between processes of one release,
 //! and are never saved.
 
+use std::sync::Arc;
+
 use crate::base::codec::{Kind, Reader, Writer};
 use crate::base::{Result, vec_with_room};
 use crate::catalogue::{LabelKey, MAX_LABELS, Slot};
-use crate::scaling::Scaled;
+use crate::format::rows::{read_fitted, write_fitted};
+use crate::input::Row;
+use crate::scaling::{Scaled, Scaler};
 
 pub(super) const MAX_SHARDS: usize = 4096;
 
@@ -14,7 +18,7 @@ pub(super) fn owner(key: LabelKey, shards: usize) -> usize {
 }
 
 pub(super) const fn message(magic: [u8; 8]) -> Kind {
-    Kind { magic, version: 1, name: "message between shards" }
+    Kind { magic, version: 2, name: "message between shards" }
 }
 
 impl Writer<'_> {
@@ -22,6 +26,21 @@ impl Writer<'_> {
         self.u32(key.slot);
         self.u64(key.serial);
         self.u64(key.hash);
+    }
+
+    pub(super) fn scaler(&mut self, scaler: &Scaler) {
+        self.bool(*scaler == Scaler::Unit);
+        self.option(scaler.fitted(), write_fitted);
+    }
+
+    pub(super) fn label_rows<'a>(
+        &mut self,
+        rows: impl ExactSizeIterator<Item = (Slot, &'a Arc<Row>)>,
+    ) {
+        self.list(rows, |out, (slot, row)| {
+            out.u32(slot);
+            out.row(row);
+        });
     }
 
     pub(super) fn scaled(&mut self, row: &Scaled) {
@@ -40,6 +59,16 @@ impl Reader<'_> {
 
     pub(super) fn key(&mut self) -> Result<LabelKey> {
         Ok(LabelKey { slot: self.slot()?, serial: self.u64()?, hash: self.u64()? })
+    }
+
+    /// That of label features.
+    pub(super) fn scaler(&mut self, width: usize) -> Result<Arc<Scaler>> {
+        let plain = if self.bool()? { Scaler::Unit } else { Scaler::None };
+        Ok(Arc::new(self.option(|from| read_fitted(from, width))?.map_or(plain, Scaler::Fitted)))
+    }
+
+    pub(super) fn label_rows(&mut self, width: usize) -> Result<Vec<(Slot, Arc<Row>)>> {
+        self.list(12, |from| Ok((from.slot()?, Arc::new(from.any_row(width)?.tight(width)?))))
     }
 
     pub(super) fn scaled(&mut self, features: usize) -> Result<Scaled> {

@@ -1,9 +1,9 @@
 //! A shard: it applies commands to its own labels, and answers queries about them.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::thread;
 
-use super::commands::{self, Command};
+use super::commands::{self, Command, NewRows};
 use super::part::{self, Pieces};
 use super::plan::{Plan, PlannedLabel};
 use super::query::{self, ANSWER, Query};
@@ -11,7 +11,7 @@ use super::wire::owner;
 use crate::base::codec::{Sink, Writer};
 use crate::base::{Error, Result, Watch};
 use crate::model::search::Search;
-use crate::model::{Job, Lookup, Model, SearchBuffers, StepBuffers};
+use crate::model::{Job, LearnBuffers, Lookup, Model, Offsets, SearchBuffers};
 
 /// The weights and covariances of some of a driver's labels.
 pub struct Shard {
@@ -24,8 +24,10 @@ pub struct Shard {
 impl Shard {
     /// The shard that a plan describes, from parts that hold its labels and perhaps others.
     pub fn new(plan: &[u8], pieces: Pieces) -> Result<Self> {
-        let Plan { rule, features, diagonal, number, among, token, labels } = Plan::read(plan)?;
+        let Plan { rule, features, diagonal, number, among, token, labels, rows } =
+            Plan::read(plan)?;
         let mut model = Model::new(rule, features, diagonal);
+        model.rows = rows.map(Arc::new);
         part::read(&mut model, token, &labels, pieces)?;
         Ok(Self { model, number, among })
     }
@@ -52,24 +54,38 @@ impl Shard {
 
     /// Applies a batch of commands. After an error, the shard must be built again.
     pub fn apply(&mut self, commands: &[u8]) -> Result<()> {
-        let (mut buffers, watch) = (StepBuffers::default(), &mut Watch::none());
+        let (mut buffers, watch) = (LearnBuffers::default(), &mut Watch::none());
         let Self { model, number, among } = self;
-        commands::read(commands, model.shape().features, |command| match command {
-            Command::Restart { diagonal } => {
-                *model = model.restart(diagonal);
-                Ok(())
+        commands::read(commands, [model.shape().features, model.label_features()], |command| {
+            match command {
+                Command::Restart { diagonal, label_scaler } => {
+                    let rows = model
+                        .rows
+                        .as_ref()
+                        .zip(label_scaler)
+                        .map(|(rows, scaler)| Arc::new(rows.emptied(scaler)));
+                    *model = model.restart(diagonal, rows);
+                    Ok(())
+                }
+                Command::Add(keys, rows) => {
+                    for key in keys.into_iter().filter(|&key| owner(key, *among) == *number) {
+                        model.add_counted(key, 0, 0.0)?;
+                    }
+                    set_own_rows(model, rows)
+                }
+                Command::Learn(mut round) => {
+                    round.feedback.retain(|seen| model.shown.index(seen.slot).is_some());
+                    let key = |_| unreachable!("every label that is left has been added");
+                    model.learn(&mut [round], key, &mut buffers, watch)
+                }
+                Command::Decay { keep, frees } => model.store.decay(keep, frees, watch),
+                Command::Change(leaving, rows) => {
+                    model.change_labels(&leaving, &[])?;
+                    model.rows_mut()?.into_iter().for_each(|rows| rows.remove(&leaving));
+                    set_own_rows(model, rows)
+                }
+                Command::Forget(features) => model.store.forget(&features),
             }
-            Command::Add(keys) => {
-                let mut own = keys.into_iter().filter(|&key| owner(key, *among) == *number);
-                own.try_for_each(|key| model.add_counted(key, 0, 0.0).map(|_| ()))
-            }
-            Command::Learn(mut round) => {
-                round.feedback.retain(|seen| model.shown.index(seen.slot).is_some());
-                let key = |_| unreachable!("every label that is left has been added");
-                model.learn(&mut [round], key, &mut buffers, watch)
-            }
-            Command::Decay { keep, frees } => model.store.decay(keep, frees, watch),
-            Command::Remove(slots) => model.remove(&slots),
         })?;
         while model.store.tidy().is_some() {}
         Ok(())
@@ -77,7 +93,7 @@ impl Shard {
 
     /// Nothing changes.
     pub fn answer(&self, query: &[u8]) -> Result<Vec<u8>> {
-        ANSWER.bytes(|out| match Query::read(query, self.model.shape())? {
+        ANSWER.bytes(|out| match Query::read(query, &self.model)? {
             Query::Candidates { mut searches, threads } => {
                 self.search(&mut searches, threads)?;
                 let mut best = Vec::new();
@@ -94,16 +110,29 @@ impl Shard {
     }
 
     fn search(&self, searches: &mut [Search], threads: usize) -> Result<()> {
-        let Model { store, shown, .. } = &self.model;
+        let Model { store, shown, rows, .. } = &self.model;
         let row_work = 1000 + shown.len() * (4 + store.shape().features.min(64) / 2);
-        let job =
-            Job { rows: searches.len(), stored: 0, answers: 0, row_work, threads: Some(threads) };
+        let job = Job {
+            rows: searches.len(),
+            stored: 0,
+            answers: 0,
+            bounded: rows.as_ref().map_or(0, |rows| rows.len()),
+            row_work,
+            threads: Some(threads),
+        };
         let split = store.split(shown, &job);
         let blocks = Mutex::new(searches.chunks_mut(split.rows));
         let run = || {
             let mut buffers = SearchBuffers::default();
             let mut next = std::iter::from_fn(|| blocks.lock().ok()?.next());
-            next.try_for_each(|block| store.search(shown, block, 1, &mut buffers))
+            next.try_for_each(|block| {
+                store.search(shown, rows.as_deref(), block, 1, &mut buffers)?;
+                // Their bounds are as long as the catalogue.
+                for search in block.iter_mut() {
+                    search.offsets = Offsets::default();
+                }
+                Ok(())
+            })
         };
         thread::scope(|scope| {
             // Where the system refuses a thread, the others do its share.
@@ -127,4 +156,10 @@ impl Shard {
         let write = &mut |_, _, moments| query::write_moments(moments, lookup.spreads, out);
         store.moments(shown, Lookup { slots: Some(&own), ..lookup }, &mut Watch::none(), write)
     }
+}
+
+/// Keeps those of the rows that are of this shard's labels.
+fn set_own_rows(model: &mut Model, mut rows: NewRows) -> Result<()> {
+    rows.retain(|(slot, _)| model.shown.index(*slot).is_some());
+    model.rows_mut()?.map_or(Ok(()), |kept| kept.set_all(&rows))
 }

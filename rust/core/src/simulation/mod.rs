@@ -145,6 +145,6 @@ impl<'a> Replay<'a> {
             self.stream.relevance.read_sparse(due.row, &mut relevance)?;
             return learner.update_all(&self.row, &relevance, watch);
         }
-        learner.update(&self.row, &due.shown, Outcome::Rewards(&due.rewards), watch)
+        learner.update(&self.row, due.shown[..].into(), Outcome::Rewards(&due.rewards), watch)
     }
 }

@@ -26,6 +26,10 @@ impl Stream<'_> {
     }
 
     pub(super) fn check(&self, learner: &Learner) -> Result<()> {
+        ensure!(
+            learner.inputs().pair.is_none(),
+            "a simulation has no pair rows, which this learner needs: build it without pair_features"
+        );
         let (rounds, labels) = (self.rounds(), learner.labels().len());
         self.rows.check_columns("X", learner.features().width(), "features")?;
         for (name, matrix) in [("Y", Some(self.relevance)), ("probabilities", self.probabilities)] {

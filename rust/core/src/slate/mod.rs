@@ -5,7 +5,10 @@ mod loss;
 
 pub use length::{Costs, Length, MAX_TABULATED_SIZE, PositionCosts};
 
+use std::sync::Arc;
+
 use crate::base::Id;
+use crate::input::Row;
 
 /// One label of a slate, as it stood when it was chosen.
 #[derive(Debug, Clone, PartialEq)]
@@ -17,6 +20,8 @@ pub struct Pick {
     pub width: f64,
     /// What it was ranked by.
     pub score: f64,
+    /// Its pair features, as they were given.
+    pub pair: Option<Arc<Row>>,
 }
 
 /// Lists of varying length, stored end to end.

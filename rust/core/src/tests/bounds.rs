@@ -6,6 +6,7 @@ use super::dense::{Label, dot, inverse, priors, quads, square, times};
 use super::support::{config, levels, randoms};
 use crate::base::simd::dispatch;
 use crate::linalg::bound::{LANES, round_up};
+use crate::linalg::bound::{Shift, Shifts};
 use crate::linalg::narrow::{Narrow, NarrowRow};
 use crate::linalg::sketch::Sketch;
 use crate::rule::WidthParams;
@@ -65,7 +66,7 @@ proptest! {
             let x: Vec<_> = random.values(features).iter().map(|x| x * 10f64.powi(power)).collect();
             let (row, exact) = (narrowed(&label, &x), label.moments(&x));
             let mut bounds = [multiple; LANES];
-            dispatch!(level, |lanes| narrow.bound(lanes, [&row], &params, &mut bounds));
+            dispatch!(level, |lanes| narrow.bound(lanes, [&row], [Shifts(&[Shift::default()])], &params, &mut bounds));
             let score = exact.margin + f64::from(multiple) * 0.7 * exact.spread.sqrt();
             let above = f64::from(bounds[index]) - score;
             prop_assert!(above >= 0.0, "{above}");

@@ -10,7 +10,7 @@ use crate::base::hash::mix;
 use crate::base::simd::Level;
 use crate::input::{Features, Matrix, Row};
 use crate::learner::options::{Covariance, Options, Scaling};
-use crate::learner::{Batch, Outcome, Outcomes, PerRow, Quantity};
+use crate::learner::{Among, Batch, Outcome, Outcomes, PerRow, Quantity};
 use crate::policy::{Explore, Request};
 use crate::slate::{Length, Pick, Ragged};
 use crate::{Id, Learner, Result, Watch};
@@ -114,12 +114,17 @@ impl Kind {
         let options = Options {
             covariance: if self.diagonal { Covariance::Diagonal } else { Covariance::Full },
             scaling: if self.warms_up { Scaling::Auto } else { Scaling::None },
+            rescale: self.warms_up,
             ..Options::new(Length::Fixed(3))
         };
         let (labels, features) = ((0..self.labels as i64).map(Id::Int), self.features);
-        let mut learner =
-            Learner::new(labels.collect(), Features::Count(features), options, &mut Watch::none())
-                .unwrap();
+        let mut learner = Learner::new(
+            labels.collect::<Vec<_>>(),
+            Features::Count(features),
+            options,
+            &mut Watch::none(),
+        )
+        .unwrap();
         learner.set_level(self.level);
         learner
     }
@@ -176,7 +181,7 @@ impl Change {
             }
             Self::Add(mut random) => {
                 let ids = (0..40).filter(|_| random.below(3) == 0).map(Id::Int);
-                let new = ids.filter(|id| learner.position(id).is_none()).collect();
+                let new: Vec<_> = ids.filter(|id| learner.position(id).is_none()).collect();
                 learner.add_labels(new).unwrap();
             }
         }
@@ -184,7 +189,7 @@ impl Change {
 }
 
 pub fn update(learner: &mut Learner, Round { row, shown, rewards }: &Round) {
-    learner.update(row, shown, Outcome::Rewards(rewards), &mut Watch::none()).unwrap();
+    learner.update(row, shown[..].into(), Outcome::Rewards(rewards), &mut Watch::none()).unwrap();
 }
 
 pub fn update_many(learner: &mut Learner, rounds: &[Round]) -> Result<()> {
@@ -195,7 +200,7 @@ pub fn update_many(learner: &mut Learner, rounds: &[Round]) -> Result<()> {
         rewards.push(round.rewards.iter().copied())?;
     }
     let outcomes = Outcomes::Rewards(rewards);
-    learner.update_many(&Matrix::Rows(&rows), &shown, &outcomes, &mut Watch::none())
+    learner.update_many(&Matrix::Rows(&rows), &shown, None, &outcomes, &mut Watch::none())
 }
 
 /// With filters or without, and for any way of exploring.
@@ -217,6 +222,7 @@ pub fn select_many(learner: &Learner, rows: &[Row], request: &Request) -> Vec<Ve
         size: PerRow::All(request.size),
         eligible: PerRow::All(request.eligible.clone()),
         exclude: PerRow::All(request.exclude.clone()),
+        pairs: None,
         explore: request.explore,
         seed: request.seed,
         threads: Some(1),
@@ -226,7 +232,7 @@ pub fn select_many(learner: &Learner, rows: &[Row], request: &Request) -> Vec<Ve
 }
 
 pub fn values(learner: &Learner, row: &Row, quantity: Quantity) -> Vec<f64> {
-    learner.values_for_row(row, quantity, &mut Watch::none()).unwrap()
+    learner.values_for_row(row, Among::default(), quantity, &mut Watch::none()).unwrap()
 }
 
 pub fn bytes(learner: &Learner) -> Vec<u8> {

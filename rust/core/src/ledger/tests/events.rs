@@ -89,8 +89,13 @@ impl Trial {
         let mut round = self.random.round(&self.twin);
         round.rewards.fill(0.0);
         let choice = Choice { exclude: Some(vec![Id::Str("seen".into())]), ..Choice::default() };
-        let new =
-            NewDecision { row: round.row.clone(), shown: round.shown.clone(), choice, labels: 4 };
+        let new = NewDecision {
+            row: round.row.clone(),
+            shown: round.shown.clone(),
+            pairs: None,
+            choice,
+            labels: 4,
+        };
         self.naive.add(&id, time, round, settled);
         self.ledger.add(id, time, new, settled).unwrap();
     }

@@ -10,15 +10,13 @@ use super::column::Column;
 use super::kernels::{Kernels, retain_moved};
 use crate::base::simd::{Lanes, Quad, dispatch};
 use crate::base::{Result, Watch, copy_of, out_of_memory, reserve, resize, vec_with_room};
-use crate::linalg::bound::{NarrowParams, narrow};
+use crate::linalg::bound::{LANES, NarrowParams, Shifts, narrow};
 use crate::model::buffers::{Effort, StepBuffers};
-use crate::model::point::{Cell, Point, Shape, Term};
+use crate::model::point::{Cell, Point, Shape, Term, faded};
 use crate::rule::{Moments, Step, WidthParams};
 
 /// Stands for the column of a feature that no label has met.
 const NO_COLUMN: u32 = u32::MAX;
-/// A decayed cell is at the prior once it is this near it, in the prior's own units.
-const ROUNDING: f64 = 1e-13;
 
 pub(crate) struct Diagonal {
     pub(super) shape: Shape,
@@ -34,18 +32,6 @@ pub(crate) struct Diagonal {
 #[inline]
 fn unshare(column: &mut Arc<Column>) -> Result<&mut Column> {
     crate::base::unshare(column, Column::try_clone)
-}
-
-/// A cell whose evidence counts `keep` times.
-fn faded([weight, variance]: Cell, [mean, first]: Cell, keep: f64) -> Cell {
-    // P/(old P), written so that a cell at the prior stays there exactly.
-    let growth = (keep + (1.0 - keep) * (variance / first)).recip();
-    let offset = keep * growth * (weight - mean);
-    let settled = keep == 0.0 || variance == first;
-    [
-        if offset.abs() > 1e-150 { mean + offset } else { mean },
-        if settled { first } else { first.min(variance * growth) },
-    ]
 }
 
 impl Diagonal {
@@ -70,7 +56,7 @@ impl Diagonal {
     /// The margins are exact; the spreads, being differences, only bounds.
     fn bound_row(
         &self,
-        point: &Point,
+        (point, shifts): (&Point, Shifts),
         params: &WidthParams,
         bounds: &mut [f32],
         sums: &mut Vec<Cell>,
@@ -82,6 +68,7 @@ impl Diagonal {
         let params = NarrowParams::new(params);
         sums.clear();
         sums.extend_from_slice(&self.intercepts);
+        sums.resize(bounds.len(), [0.0; 2]);
         dispatch!(self.shape.level, |lanes| {
             for (i, term) in terms.iter().enumerate() {
                 if let Some(ahead) = terms.get(i + 2).and_then(|term| self.column(term)) {
@@ -109,8 +96,23 @@ impl Diagonal {
                     *sum = term.add(*sum, change(cell));
                 }
             }
-            for (bound, sum) in bounds.iter_mut().zip(&*sums) {
-                *bound = params.bound(sum[0] as f32, narrow(sum[1] + rest), *bound);
+            for (panel, (bounds, sums)) in bounds
+                .as_chunks_mut::<LANES>()
+                .0
+                .iter_mut()
+                .zip(sums.as_chunks::<LANES>().0)
+                .enumerate()
+            {
+                let shift = shifts.at(panel);
+                for i in 0..LANES {
+                    let margin = sums[i][0] as f32;
+                    let margin = margin + 1e-6 * margin.abs() + shift.margin[i];
+                    bounds[i] = params.bound(
+                        margin,
+                        narrow(sums[i][1] + rest) + shift.spread[i],
+                        bounds[i],
+                    );
+                }
             }
         });
     }
@@ -170,22 +172,29 @@ impl Diagonal {
             watch.spend(200 + 10 * unshare(column)?.parts().0.len())?;
         }
         let (prior, intercept) = (self.shape.prior_cell(), self.shape.prior_intercept());
-        let (least_weight, most_variance) =
-            (ROUNDING * prior[1].sqrt(), (1.0 - ROUNDING) * prior[1]);
-        self.intercepts.iter_mut().for_each(|cell| *cell = faded(*cell, intercept, keep));
+        self.intercepts.iter_mut().for_each(|cell| *cell = faded(*cell, intercept, keep).0);
         for (_, column) in &mut self.columns {
             let column = unshare(column)?;
             for cell in column.cells_mut() {
-                let [weight, variance] = faded(*cell, prior, keep);
-                // Rounding can hold a variance further than that below the prior for ever.
-                let stuck = variance == cell[1] && variance > (1.0 - 1e-9) * prior[1];
-                let back = weight.abs() <= least_weight && (variance >= most_variance || stuck);
-                *cell = if frees && back { prior } else { [weight, variance] };
+                let (decayed, is_back) = faded(*cell, prior, keep);
+                *cell = if frees && is_back { prior } else { decayed };
             }
             watch.spend(200 + 20 * column.parts().0.len())?;
             column.drop_prior_cells(prior);
         }
         self.drop_empty_columns();
+        Ok(())
+    }
+
+    #[allow(clippy::unnecessary_wraps)]
+    pub(super) fn forget(&mut self, features: &[(u32, f64)]) -> Result<()> {
+        for (feature, usual) in features {
+            let Some(&at) = self.index.get(feature) else { continue };
+            for (index, [weight, _]) in std::mem::take(&mut self.columns[at as usize].1).entries() {
+                self.intercepts[index][0] += usual * weight;
+            }
+        }
+        self.intercepts.iter_mut().for_each(|cell| cell[1] = self.shape.prior.intercept_variance);
         Ok(())
     }
 
@@ -281,16 +290,16 @@ impl Kernels for Diagonal {
 
     fn bound_all(
         &self,
-        points: &[&Point],
+        points: &[(&Point, Shifts)],
         params: &WidthParams,
         bounds: &mut [f32],
         sums: &mut Vec<Cell>,
         effort: &mut Effort,
     ) -> Result<()> {
         sums.clear();
-        reserve(sums, self.intercepts.len(), "a search")?;
+        reserve(sums, self.intercepts.len() + LANES, "a search")?;
         for (point, bounds) in points.iter().zip(bounds.chunks_mut(bounds.len() / points.len())) {
-            self.bound_row(point, params, bounds, sums, effort);
+            self.bound_row(*point, params, bounds, sums, effort);
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use super::runs::Runs;
 use crate::base::memory::check_total;
 use crate::base::simd::{Lanes, Quad, dispatch, flat};
 use crate::base::{Result, Watch, copy_of, reserve};
-use crate::linalg::bound::ROWS_IN_A_PASS;
+use crate::linalg::bound::{ROWS_IN_A_PASS, Shifts};
 use crate::linalg::factor::{self, Factor, FactorMut};
 use crate::linalg::narrow::Narrow;
 use crate::linalg::sketch::Sketch;
@@ -147,6 +147,20 @@ impl Full {
         Ok(())
     }
 
+    pub(super) fn forget(&mut self, features: &[(u32, f64)]) -> Result<()> {
+        self.runs.unshare_all()?;
+        let Shape { features: d, prior, .. } = self.shape;
+        for index in 0..self.runs.len() {
+            let mut factor = FactorMut::new(self.runs.get_mut(index), self.groups);
+            for &(feature, usual) in features {
+                factor.forget(feature as usize, usual, d, &prior);
+            }
+            factor.reset_ceiling(d, &prior, 0);
+            self.copy_narrow(index);
+        }
+        Ok(())
+    }
+
     pub(super) fn nbytes(&self) -> usize {
         self.runs.nbytes()
             + self.sketches.iter().map(Sketch::nbytes).sum::<usize>()
@@ -242,22 +256,26 @@ impl Kernels for Full {
 
     fn bound_all(
         &self,
-        points: &[&Point],
+        points: &[(&Point, Shifts)],
         params: &WidthParams,
         bounds: &mut [f32],
         _sums: &mut Vec<Cell>,
         effort: &mut Effort,
     ) -> Result<()> {
-        if let Ok(points) = <[&Point; ROWS_IN_A_PASS]>::try_from(points) {
-            let rows = points.map(|point| &point.narrow);
+        if let Ok(points) = <[(&Point, Shifts); ROWS_IN_A_PASS]>::try_from(points) {
+            let (rows, shifts) = (points.map(|point| &point.0.narrow), points.map(|point| point.1));
             effort.bytes += self.narrow.bytes_in_use();
-            dispatch!(self.shape.level, |lanes| self.narrow.bound(lanes, rows, params, bounds));
+            dispatch!(self.shape.level, |lanes| self
+                .narrow
+                .bound(lanes, rows, shifts, params, bounds));
             return Ok(());
         }
         for (point, bounds) in points.iter().zip(bounds.chunks_mut(bounds.len() / points.len())) {
-            let rows = [&point.narrow];
+            let (rows, shifts) = ([&point.0.narrow], [point.1]);
             effort.bytes += self.narrow.bytes_in_use();
-            dispatch!(self.shape.level, |lanes| self.narrow.bound(lanes, rows, params, bounds));
+            dispatch!(self.shape.level, |lanes| self
+                .narrow
+                .bound(lanes, rows, shifts, params, bounds));
         }
         Ok(())
     }

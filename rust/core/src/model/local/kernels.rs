@@ -2,6 +2,7 @@
 
 use crate::base::simd::Lanes;
 use crate::base::{Result, Watch};
+use crate::linalg::bound::Shifts;
 use crate::model::buffers::{Effort, StepBuffers};
 use crate::model::point::{Cell, Point, Shape};
 use crate::rule::{Moments, Step, WidthParams};
@@ -30,10 +31,10 @@ pub(super) trait Kernels {
     fn moments_together<const N: usize>(&self, index: usize, points: [&Point; N]) -> [Moments; N];
 
     /// For each point, `bounds` holds a number c ≥ 0 for every index, padded to whole lanes. Each
-    /// is replaced by at least margin + c·width, the width being without its boost.
+    /// is replaced by at least margin + c·width, with the shifts added and at the unit factor.
     fn bound_all(
         &self,
-        points: &[&Point],
+        points: &[(&Point, Shifts)],
         params: &WidthParams,
         bounds: &mut [f32],
         sums: &mut Vec<Cell>,

@@ -5,7 +5,7 @@ use crate::base::{Result, Watch, reserve};
 use crate::model::buffers::{Effort, StepBuffers};
 use crate::model::shown::ShownLabels;
 use crate::model::store::Round;
-use crate::rule::{PaperRule, Rule};
+use crate::rule::{Moments, PaperRule, Rule};
 
 pub(super) fn make_room(
     store: &mut impl Kernels,
@@ -45,11 +45,14 @@ pub(super) fn learn(
             place(store, shown, round, buffers, watch)?;
         }
         let seen = &round.feedback;
-        store.step(
-            |i, moments| rule.step(moments, seen[i].reward, seen[i].look),
-            buffers,
-            watch,
-        )?;
+        let step = |i: usize, Moments { margin, spread }| {
+            rule.step(
+                Moments { margin: seen[i].offset + margin, spread },
+                seen[i].reward,
+                seen[i].look,
+            )
+        };
+        store.step(step, buffers, watch)?;
         if let Some(rule) = rule.projects_all() {
             project_the_rest(store, rule, shown, round, buffers, watch)?;
         }

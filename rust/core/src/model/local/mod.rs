@@ -17,6 +17,7 @@ use kernels::Kernels;
 use prune::Pruner;
 
 use super::buffers::{Effort, SearchBuffers, StepBuffers};
+use super::label_rows::LabelRows;
 use super::point::{Point, Shape};
 use super::search::Search;
 use super::shown::{ShownLabel, ShownLabels};
@@ -84,7 +85,7 @@ impl Store for Local {
         }))
     }
 
-    fn restart(&self, shape: Shape) -> Box<dyn Store> {
+    fn restart(&self, shape: Shape, _rows: Option<&LabelRows>) -> Box<dyn Store> {
         Box::new(Self::new(shape))
     }
 
@@ -95,7 +96,9 @@ impl Store for Local {
             Some(threads) => threads.min(useful).min(256),
             None => thread::available_parallelism().map_or(1, usize::from).min(useful),
         };
-        let cached = BLOCK_BOUNDS.div_ceil(shown.len().max(1)).next_multiple_of(ROWS_IN_A_PASS);
+        let cached = BLOCK_BOUNDS
+            .div_ceil((shown.len() + 2 * job.bounded).max(1))
+            .next_multiple_of(ROWS_IN_A_PASS);
         let most = cached.min(if self.shape().diagonal { 16 } else { BLOCK_ROWS });
         let rows = most.min(BLOCK_WORK / job.row_work.max(1)).min(job.rows.div_ceil(callers));
         Split { rows: rows.max(1), callers, threads: 1 }
@@ -104,13 +107,14 @@ impl Store for Local {
     fn search(
         &self,
         shown: &ShownLabels,
+        rows: Option<&LabelRows>,
         searches: &mut [Search],
         _threads: usize,
         buffers: &mut SearchBuffers,
     ) -> Result<()> {
         either!(self, store => {
             for search in searches.iter_mut() { store.locate(&mut search.point); }
-            Pruner { store, shown }.search(searches, buffers)
+            Pruner { store, shown, rows }.search(searches, buffers)
         })
     }
 
@@ -124,7 +128,12 @@ impl Store for Local {
         either!(self, store => look_up(store, shown, lookup, watch, visit))
     }
 
-    fn add(&mut self, labels: &[ShownLabel], watch: &mut Watch) -> Result<()> {
+    fn add(
+        &mut self,
+        labels: &[ShownLabel],
+        _rows: Option<&LabelRows>,
+        watch: &mut Watch,
+    ) -> Result<()> {
         match self {
             Self::Full(store) => store.add(labels.len(), watch),
             Self::Diagonal(store) => store.add(labels.len()),
@@ -150,7 +159,7 @@ impl Store for Local {
         &mut self,
         rule: &Rule,
         shown: &ShownLabels,
-        rounds: &mut [Round],
+        rounds: &[Round],
         buffers: &mut StepBuffers,
         watch: &mut Watch,
     ) -> Result<()> {
@@ -164,8 +173,8 @@ impl Store for Local {
         }
     }
 
-    fn remove(&mut self, _shown: &ShownLabels, _slots: &[Slot]) -> Result<()> {
-        Ok(())
+    fn forget(&mut self, features: &[(u32, f64)]) -> Result<()> {
+        either!(self, store => store.forget(features))
     }
 
     fn compact(&mut self, moves: &[Option<u32>]) -> Result<()> {

@@ -9,12 +9,12 @@ use super::wave::{OUT, gather, group_by_index, leading_bound};
 use crate::base::simd::{Lanes, dispatch};
 use crate::base::{Result, reserve, resize};
 use crate::catalogue::Slot;
-use crate::linalg::bound::{LANES, ROWS_IN_A_PASS, round_up};
+use crate::linalg::bound::{LANES, NarrowParams, ROWS_IN_A_PASS, Shift, Shifts, round_up};
 use crate::model::buffers::{Effort, Queued, SearchBuffers};
-use crate::model::point::Point;
-use crate::model::search::{Bonus, Filter, Search};
+use crate::model::label_rows::LabelRows;
+use crate::model::search::{Filter, Search};
 use crate::model::shown::ShownLabels;
-use crate::rule::boost;
+use crate::rule::LogShows;
 
 /// Listed labels lie anywhere in memory, and are asked for this far ahead.
 const AHEAD: usize = 12;
@@ -22,12 +22,7 @@ const AHEAD: usize = 12;
 pub(super) struct Pruner<'a, K> {
     pub store: &'a K,
     pub shown: &'a ShownLabels,
-}
-
-/// A value above [`OUT`] that the bound of every label that can still enter reaches.
-#[inline(always)]
-fn reach(search: &Search) -> f32 {
-    -round_up(-search.top.threshold()).min(f32::MAX)
+    pub rows: Option<&'a LabelRows>,
 }
 
 /// Room for `each` bounds for each row, and for all of them to be queued.
@@ -45,10 +40,11 @@ impl<K: Kernels> Pruner<'_, K> {
         if self.shown.count() == 0 {
             return Ok(());
         }
-        // An exact margin costs several times what a narrow one does.
-        let is_short = |slots: &[Slot]| 8 * slots.len() < self.shown.len();
+        // An exact margin costs several times what a narrow one does. Label rows are bounded all
+        // together, those that were never shown too.
+        let labels = self.shown.len().max(self.rows.map_or(0, |rows| rows.len() / 4));
         let short_list = |search: &Search| match &search.filter {
-            Filter::Only(slots) if is_short(slots) => Some(slots.clone()),
+            Filter::Only(slots) if search.is_listed(labels, 8) => Some(slots.clone()),
             _ => None,
         };
         work.cuts.clear();
@@ -61,14 +57,14 @@ impl<K: Kernels> Pruner<'_, K> {
             Some(slots) => {
                 make_room(work, slots.len().next_multiple_of(LANES), 1)?;
                 reserve(&mut work.listed, slots.len(), "a search")?;
-                self.bound_listed(&block[0], &slots, work);
+                self.bound_listed(&mut block[0], &slots, work);
                 self.gather_leaders(&block[0], work.bounds.len(), work);
             }
             None => {
                 let each = self.shown.len().next_multiple_of(LANES);
                 make_room(work, each, block.len())?;
                 // A few rows at a time, whose bounds are still in the cache when they are read.
-                for few in block.chunks(ROWS_IN_A_PASS) {
+                for few in block.chunks_mut(ROWS_IN_A_PASS) {
                     self.bound_all(few, each, work)?;
                     for search in few {
                         self.gather_leaders(search, each, work);
@@ -81,7 +77,7 @@ impl<K: Kernels> Pruner<'_, K> {
         self.run_wave(block, false, work)
     }
 
-    fn bound_listed(&self, search: &Search, slots: &[Slot], work: &mut SearchBuffers) {
+    fn bound_listed(&self, search: &mut Search, slots: &[Slot], work: &mut SearchBuffers) {
         let SearchBuffers { bounds, listed, effort, .. } = work;
         listed.extend(slots.iter().filter_map(|&slot| Some(self.shown.index(slot)? as u32)));
         let labels = self.shown.labels();
@@ -100,6 +96,7 @@ impl<K: Kernels> Pruner<'_, K> {
             }
             let label = &labels[index as usize];
             let moments = self.store.ceiling(index as usize, &search.point, effort);
+            let moments = moments + search.offsets.of(self.rows, label.key.slot);
             let multiple = search.bonus.ceiling(label.key.hash).into();
             let most = search.candidate(label.key, label.log_shows, multiple, moments);
             bounds.push(round_up(most.score + 1e-9 * most.width));
@@ -108,15 +105,18 @@ impl<K: Kernels> Pruner<'_, K> {
     }
 
     /// Bounds every index for the rows that are next to get their cuts.
-    fn bound_all(&self, block: &[Search], each: usize, work: &mut SearchBuffers) -> Result<()> {
-        let SearchBuffers { bounds, spare, sums, effort, cuts, .. } = work;
+    fn bound_all(&self, block: &mut [Search], each: usize, work: &mut SearchBuffers) -> Result<()> {
+        let SearchBuffers { bounds, spare, sums, shifts, effort, cuts, .. } = work;
+        for (search, shifts) in block.iter_mut().zip(&mut *shifts) {
+            self.write_shifts(search, shifts)?;
+        }
         let (indices, params) = (self.shown.len(), &block[0].params);
         let bounds = &mut bounds[each * cuts.len()..][..each * block.len()];
         for (search, scales) in block.iter().zip(bounds.chunks_mut(each)) {
             self.write_scales(search, scales);
         }
-        let points: [&Point; ROWS_IN_A_PASS] =
-            std::array::from_fn(|i| &block[i % block.len()].point);
+        let points: [_; ROWS_IN_A_PASS] =
+            std::array::from_fn(|i| (&block[i.min(block.len() - 1)].point, Shifts(&shifts[i])));
         self.store.bound_all(&points[..block.len()], params, bounds, sums, effort)?;
         for (search, bounds) in block.iter().zip(bounds.chunks_mut(each)) {
             bounds[indices..].fill(OUT);
@@ -141,21 +141,53 @@ impl<K: Kernels> Pruner<'_, K> {
         Ok(())
     }
 
-    /// For each index, at least the multiple of its unboosted width that is added to its margin.
-    fn write_scales(&self, search: &Search, scales: &mut [f32]) {
-        let log_mean_shows = search.params.log_mean_shows as f32;
-        match search.bonus {
-            Bonus::Width if log_mean_shows > 0.0 => dispatch!(self.store.shape().level, |_| {
-                for (scale, &log_shows) in scales.iter_mut().zip(self.shown.log_shows()) {
-                    *scale = boost(log_mean_shows.into(), log_shows.into()) as f32;
-                }
-            }),
-            Bonus::Drawn(draws) => {
-                for (scale, label) in scales.iter_mut().zip(self.shown.labels()) {
-                    *scale = draws.ceiling(label.key.hash);
-                }
+    /// Bounds on the offsets by index, or one for all.
+    #[inline]
+    fn write_shifts(&self, search: &mut Search, shifts: &mut Vec<Shift>) -> Result<()> {
+        let Some(rows) = self.rows else {
+            shifts.clear();
+            shifts.push(Shift::splat(search.offsets.base));
+            return Ok(());
+        };
+        search.offsets.bound(rows, self.store.shape().level)?;
+        resize(shifts, self.shown.len().div_ceil(LANES), Shift::default(), "a search")?;
+        let by_number = search.offsets.shifts();
+        for (shift, slots) in shifts.iter_mut().zip(self.shown.slots().chunks(LANES)) {
+            for (i, &slot) in slots.iter().enumerate() {
+                let Some(number) = rows.number(slot) else { continue };
+                let (from, lane) = (&by_number[number / LANES], number % LANES);
+                (shift.margin[i], shift.spread[i]) = (from.margin[lane], from.spread[lane]);
             }
-            alike => scales.fill(alike.ceiling(0)),
+        }
+        Ok(())
+    }
+
+    /// For each index, at least the multiple of its width at the unit factor that is added to its
+    /// margin.
+    #[inline]
+    fn write_scales(&self, search: &Search, scales: &mut [f32]) {
+        let (params, unit) = (&search.params, NarrowParams::unit(&search.params));
+        let multiple = if search.bonus.is_drawn() { 1.0 } else { search.bonus.ceiling(0) };
+        if params.is_plain() {
+            scales.fill(multiple * (params.factor_at(LogShows::NONE) / unit) as f32);
+        } else {
+            // The logarithms are raised by more than their rounding.
+            let [factor, growth] =
+                [params.factor, params.growth].map(|part| multiple * (part / unit) as f32);
+            let [mean, horizon] =
+                [params.log_mean_shows, params.log_horizon].map(|log| log as f32 + 1e-5);
+            let positive = |value: f32| if value > 0.0 { value } else { 0.0 };
+            dispatch!(self.store.shape().level, |_| {
+                for (scale, [boosted, grown]) in scales.iter_mut().zip(self.shown.log_shows()) {
+                    *scale = factor * (1.0 + 0.5 * positive(mean - boosted))
+                        + growth * positive(horizon - grown);
+                }
+            });
+        }
+        if search.bonus.is_drawn() {
+            for (scale, label) in scales.iter_mut().zip(self.shown.labels()) {
+                *scale *= search.bonus.ceiling(label.key.hash);
+            }
         }
     }
 
@@ -164,7 +196,7 @@ impl<K: Kernels> Pruner<'_, K> {
         let SearchBuffers { bounds, listed, spare, cuts, wave, .. } = work;
         let (row, bounds) = (cuts.len(), &bounds[each * cuts.len()..][..each]);
         dispatch!(self.store.shape().level, |lanes| {
-            let cut = leading_bound(bounds, search.top.keep(), spare).max(reach(search));
+            let cut = leading_bound(bounds, search.top.keep(), spare).max(search.reach());
             cuts.push(cut);
             gather(lanes, bounds, cut, f32::NAN, |i, bound| {
                 wave.push(Queued::new(bound, i, listed, row));
@@ -177,7 +209,7 @@ impl<K: Kernels> Pruner<'_, K> {
         let SearchBuffers { bounds, listed, cuts, wave, .. } = work;
         let each = bounds.len() / block.len();
         for (row, (search, &cut)) in block.iter().zip(&*cuts).enumerate() {
-            let (from, bounds) = (reach(search), &bounds[each * row..][..each]);
+            let (from, bounds) = (search.reach(), &bounds[each * row..][..each]);
             if from < cut {
                 let visit = |i, bound| wave.push(Queued::new(bound, i, listed, row));
                 dispatch!(self.store.shape().level, |lanes| gather(
@@ -214,7 +246,7 @@ impl<K: Kernels> Pruner<'_, K> {
             let same = rest.iter().take(if leaders { 3 } else { 1 });
             let (now, later) =
                 rest.split_at(same.take_while(|one| one.index == first.index).count());
-            // Thresholds only rise, so a queued that is below its own can be passed over for good.
+            // Thresholds only rise, so a label that is below its own can be passed over for good.
             rest = &later[later.iter().take_while(|next| !is_live(block, next)).count()..];
             if now.len() == 1 && !is_live(block, first) {
                 continue;
@@ -247,6 +279,7 @@ impl<K: Kernels> Pruner<'_, K> {
         let moments = self.store.moments_together(index, rows.map(|row| &block[row].point));
         for (row, moments) in rows.into_iter().zip(moments) {
             let search = &mut block[row];
+            let moments = moments + search.offsets.of(self.rows, label.key.slot);
             let multiple = search.bonus.multiple(label.key.hash);
             search.top.offer(search.candidate(label.key, label.log_shows, multiple, moments));
         }
@@ -255,17 +288,27 @@ impl<K: Kernels> Pruner<'_, K> {
     #[inline]
     fn score(&self, search: &mut Search, index: usize, effort: &mut Effort) {
         let label = &self.shown.labels()[index];
+        let offset = search.offsets.of(self.rows, label.key.slot);
         let (params, threshold) = (&search.params, search.top.threshold());
         let multiple = search.bonus.multiple(label.key.hash);
         // The least spread that lifts this margin to the threshold, less more than any rounding.
         let needed = |margin: f64| {
-            let margin = params.margin(margin);
+            let margin = params.margin(margin + offset.margin);
             let gap = threshold - margin - 1e-9 * (threshold.abs() + margin.abs());
             let scale = multiple.max(0.0) * params.factor_at(label.log_shows);
-            if gap > 0.0 { (gap / scale).powi(2) * (1.0 - 1e-6) - 1e-290 } else { 0.0 }
+            if gap > 0.0 {
+                (gap / scale).powi(2) * (1.0 - 1e-6) - offset.spread - 1e-290
+            } else {
+                0.0
+            }
         };
         if let Some(moments) = self.store.moments(index, &search.point, needed, effort) {
-            search.top.offer(search.candidate(label.key, label.log_shows, multiple, moments));
+            search.top.offer(search.candidate(
+                label.key,
+                label.log_shows,
+                multiple,
+                moments + offset,
+            ));
         }
     }
 }

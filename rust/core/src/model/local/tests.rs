@@ -4,7 +4,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::{Effort, Kernels, Local, Point};
-use crate::linalg::bound::LANES;
+use crate::linalg::bound::{LANES, Shift, Shifts};
 use crate::rule::WidthParams;
 use crate::scaling::Scaled;
 use crate::tests::support::{Random, changes, config, kinds, randoms};
@@ -25,7 +25,9 @@ fn check_bounds(store: &impl Kernels, labels: usize, magnitude: f64, random: &mu
     let padded = labels.next_multiple_of(LANES);
     let multiples: Vec<f32> = (0..5 * padded).map(|_| random.below(3) as f32).collect();
     let mut bounds = multiples.clone();
-    store.bound_all(&points.each_ref(), &params, &mut bounds, &mut Vec::new(), effort).unwrap();
+    let none = [Shift::default()];
+    let shifted = points.each_ref().map(|point| (point, Shifts(&none)));
+    store.bound_all(&shifted, &params, &mut bounds, &mut Vec::new(), effort).unwrap();
     for (row, point) in points.iter().enumerate() {
         for index in 0..labels {
             let exact = store.moments(index, point, |_| 0.0, effort).unwrap();

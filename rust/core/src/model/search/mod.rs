@@ -8,11 +8,14 @@ mod top;
 use std::sync::Arc;
 
 pub(crate) use draw::Draws;
+pub(crate) use fresh::Fresh;
 pub(crate) use top::{Candidate, Top};
 
+use super::offsets::Offsets;
 use super::point::Point;
 use crate::catalogue::{LabelKey, Slot};
-use crate::rule::{Moments, WidthParams};
+use crate::linalg::bound::round_up;
+use crate::rule::{LogShows, Moments, WidthParams};
 use crate::scaling::Scaled;
 
 /// Which labels may be chosen. The slots ascend and are distinct.
@@ -24,14 +27,27 @@ pub(crate) enum Filter {
     Except(Arc<Vec<Slot>>),
 }
 
+impl Filter {
+    #[inline]
+    pub fn allows(&self, slot: Slot) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Only(slots) => slots.binary_search(&slot).is_ok(),
+            Self::Except(slots) => slots.binary_search(&slot).is_err(),
+        }
+    }
+}
+
 /// What is added to a label's margin.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) enum Bonus {
     /// Its width.
     #[default]
     Width,
-    /// Its width times a normal draw.
+    /// Its width times a normal draw N.
     Drawn(Draws),
+    /// Its width times (1 + N)/3.
+    DrawnAbove(Draws),
     None,
 }
 
@@ -40,6 +56,7 @@ pub(crate) enum Bonus {
 pub(crate) struct Search {
     pub row: Scaled,
     pub point: Point,
+    pub offsets: Offsets,
     pub params: WidthParams,
     pub bonus: Bonus,
     pub filter: Filter,
@@ -49,12 +66,17 @@ pub(crate) struct Search {
 }
 
 impl Bonus {
+    pub fn is_drawn(self) -> bool {
+        matches!(self, Self::Drawn(_) | Self::DrawnAbove(_))
+    }
+
     /// The multiple of its width that a label gets.
     #[inline]
     pub(super) fn multiple(self, hash: u64) -> f64 {
         match self {
             Self::Width => 1.0,
             Self::Drawn(draws) => draws.normal(hash),
+            Self::DrawnAbove(draws) => (1.0 + draws.normal(hash)) / 3.0,
             Self::None => 0.0,
         }
     }
@@ -64,18 +86,32 @@ impl Bonus {
     pub(super) fn ceiling(self, hash: u64) -> f32 {
         match self {
             Self::Drawn(draws) => draws.ceiling(hash),
+            Self::DrawnAbove(draws) => (1.0 + draws.ceiling(hash)) * 0.333_334,
             _ => self.multiple(hash) as f32,
         }
     }
 }
 
 impl Search {
-    /// Every exact score comes from here.
+    /// Whether to look at the eligible labels one by one, each for `cost` times what it takes to
+    /// bound one of `labels` together. Pair features leave no choice.
+    #[inline]
+    pub(super) fn is_listed(&self, labels: usize, cost: usize) -> bool {
+        matches!(&self.filter, Filter::Only(slots) if cost * slots.len() < labels || self.offsets.pairs.is_some())
+    }
+
+    /// A finite value that the bound of every label that can still enter reaches.
+    #[inline(always)]
+    pub(super) fn reach(&self) -> f32 {
+        -round_up(-self.top.threshold()).min(f32::MAX)
+    }
+
+    /// Every exact score comes from here. The moments include the offset's.
     #[inline]
     pub(super) fn candidate(
         &self,
         key: LabelKey,
-        log_shows: f64,
+        log_shows: LogShows,
         multiple: f64,
         moments: Moments,
     ) -> Candidate {

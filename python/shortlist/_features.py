@@ -1,0 +1,67 @@
+"""The kinds of feature that have no type of Python's own."""
+
+import operator
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Hashed:
+    """Features that are tokens, hashed into `buckets` columns.
+
+    A row is a list of tokens, or a dict of names with numbers or strings. A string stands for the
+    token `name=value`. Repeats add up, and the hash is the same in every process and release.
+
+    >>> from shortlist import Learner
+    >>> learner = Learner(["news", "sport"], Hashed(2**20), size=1)
+    >>> learner.update({"city": "Oslo"}, ["sport"], clicked=["sport"])
+    >>> learner.select(["city=Oslo"]).labels
+    ['sport']
+    """
+
+    __module__ = "shortlist"
+
+    buckets: int = 2**20
+    # Of a model that was trained on a file: the names under which a whole number is an id, as its
+    # digits would be, and those under which a string is split into words.
+    _ids: tuple[str, ...] = field(default=(), kw_only=True, repr=False, compare=False)
+    _text: tuple[str, ...] = field(default=(), kw_only=True, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        _check_buckets(self)
+
+
+@dataclass(frozen=True)
+class Text:
+    """A schema's column of free text, whose words are counted in `buckets` hashed columns.
+
+    A value is a string, which is split into words with no regard to case, or a list of words.
+    `buckets` is by default 2**20 in `features`, and 1,024 in label and pair features.
+
+    >>> from shortlist import Learner
+    >>> learner = Learner(["news", "sport"], {"query": Text(), "age": float}, size=1)
+    >>> learner.update({"query": "Cup final, live", "age": 31}, ["sport"], clicked=["sport"])
+    >>> learner.select({"query": "the cup final", "age": 40}).labels
+    ['sport']
+    """
+
+    __module__ = "shortlist"
+
+    buckets: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.buckets is not None:
+            _check_buckets(self)
+
+
+class IdCategories(list[int | str]):
+    """A schema's categories, among which a whole number and its digits are the same."""
+
+
+def _check_buckets(features: Hashed | Text) -> None:
+    kind, buckets = type(features).__name__, features.buckets
+    if buckets is None or isinstance(buckets, bool) or not hasattr(buckets, "__index__"):
+        raise TypeError(f"{kind} was given {buckets!r}: it takes a number of buckets")
+    buckets = operator.index(buckets)
+    if not 1 <= buckets <= 2**26:
+        raise ValueError(f"{kind} was given {buckets} buckets: it takes 1 to 2**26")
+    object.__setattr__(features, "buckets", buckets)

@@ -1,0 +1,236 @@
+//! One named value of a row, as the columns that it sets.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use numpy::{PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use pyo3::types::{PyList, PyString, PyTuple};
+use shortlist_core::base::{MAX_TEXT_BYTES, MAX_VALUE};
+use shortlist_core::hash::token_column;
+use shortlist_core::input::{Features, Hashed, Kind, Schema, for_each_word};
+use shortlist_core::learner::options::Missing;
+use shortlist_core::{Id, ensure, quoted};
+
+use super::ids::short_text;
+use super::scalars::{as_real, is_bool};
+use super::{is_set, push};
+use crate::errors::{Outcome, wrong_type, wrong_value};
+use crate::results::check_room;
+
+pub type Entries = Vec<(u32, f64)>;
+
+/// The names of numbers that a hashed learner keeps, to say which one a column stands for.
+const KEPT_NAMES: usize = 512;
+
+pub struct Encoder {
+    missing: Missing,
+    /// The column of a feature's id, by the number that it spells.
+    ids: HashMap<(usize, i64), u32>,
+    names: Vec<OnceLock<(u32, Box<str>)>>,
+}
+
+impl Encoder {
+    pub fn new(features: &Features, missing: Missing) -> Self {
+        let (mut ids, mut names) = (HashMap::new(), Vec::new());
+        match features {
+            Features::Hashed(_) => names.resize_with(KEPT_NAMES, OnceLock::new),
+            Features::Named(schema) => {
+                for (feature, column) in schema.columns().iter().enumerate() {
+                    let Kind::Categories { listed, ids: true } = &column.kind else { continue };
+                    for (column, id) in (schema.start(feature)..).zip(listed) {
+                        if let Some(number) = spelled_number(id) {
+                            ids.entry((feature, number)).or_insert(column);
+                        }
+                    }
+                }
+            }
+            Features::Count(_) => {}
+        }
+        Self { missing, ids, names }
+    }
+
+    /// The name of a number that was hashed to this column, if one is remembered.
+    pub fn hashed_name(&self, column: u32) -> Option<&str> {
+        let mut kept = self.names.iter().filter_map(OnceLock::get);
+        kept.find(|name| name.0 == column).map(|name| &*name.1)
+    }
+
+    /// A number adds to its name's column, and each string is the token `name=value`.
+    pub fn hash(
+        &self,
+        hashed: &Hashed,
+        name: &str,
+        value: &Bound<PyAny>,
+        entries: &mut Entries,
+    ) -> Outcome<()> {
+        let what = || format!("x[{}]", quoted(name));
+        let column = |token: &dyn std::fmt::Display| {
+            token_column(&format!("{name}={token}"), hashed.buckets)
+        };
+        if hashed.text.iter().any(|text| text == name) {
+            return words(value, what, |word| push(entries, (column(&word), 1.0)));
+        }
+        if hashed.ids.iter().any(|id| id == name) {
+            return each_value(value, |value| match category(value, what)? {
+                Some(id) => push(
+                    entries,
+                    (
+                        match (spelled_number(&id), &id) {
+                            (None, Id::Str(text)) => column(text),
+                            (number, _) => column(&number.unwrap_or_default()),
+                        },
+                        1.0,
+                    ),
+                ),
+                None => Ok(()),
+            });
+        }
+        if value.is_instance_of::<PyString>() || is_collection(value) {
+            each_value(value, |value| {
+                push(entries, (column(&token("a token in x", value)?), 1.0))
+            })?;
+            check_room(entries.len())?;
+        } else if self.missing == Missing::Mean || !is_null(value) {
+            let number = number(value, what)?;
+            ensure!(
+                number.abs() <= MAX_VALUE || (number.is_nan() && self.missing == Missing::Mean),
+                "{} is {number:?}: values must be finite and within ±1e30, and NaN needs missing=\"mean\"",
+                what()
+            );
+            let column = token_column(name, hashed.buckets);
+            if number != 1.0 && name.len() <= 256 {
+                let mut places = (0..4).map(|i| &self.names[(column as usize + i) % KEPT_NAMES]);
+                let _ = places.any(|place| place.get_or_init(|| (column, name.into())).0 == column);
+            }
+            entries.push((column, number));
+        }
+        Ok(())
+    }
+
+    /// A null, or a category that is not listed, sets no column.
+    pub fn named(
+        &self,
+        schema: &Schema,
+        feature: usize,
+        value: &Bound<PyAny>,
+        entries: &mut Entries,
+    ) -> Outcome<()> {
+        let (column, start) = (&schema.columns()[feature], schema.start(feature));
+        let what = || format!("the feature {}", quoted(&column.name));
+        match column.kind {
+            Kind::Number => push(entries, (start, number(value, what)?)),
+            Kind::Text(buckets) => {
+                words(value, what, |word| push(entries, (start + token_column(word, buckets), 1.0)))
+            }
+            Kind::Categories { ids, .. } => {
+                let mut set = Vec::new();
+                each_value(value, |value| {
+                    let Some(category) = category(value, what)? else { return Ok(()) };
+                    let number = ids.then(|| spelled_number(&category)).flatten();
+                    let found = schema
+                        .category(feature, category)
+                        .or_else(|| self.ids.get(&(feature, number?)).copied());
+                    found.map_or(Ok(()), |column| push(&mut set, column))
+                })?;
+                set.sort_unstable();
+                set.dedup();
+                set.into_iter().try_for_each(|column| push(entries, (column, 1.0)))
+            }
+        }
+    }
+}
+
+/// The whole number that an id is, or that a table reader would take it for.
+fn spelled_number(id: &Id) -> Option<i64> {
+    match id {
+        Id::Int(number) => Some(*number),
+        Id::Str(text) => text.strip_suffix(".0").unwrap_or(text).parse().ok(),
+    }
+}
+
+/// Visits a value, or each value of a list.
+fn each_value(
+    value: &Bound<PyAny>,
+    mut visit: impl FnMut(&Bound<PyAny>) -> Outcome<()>,
+) -> Outcome<()> {
+    if value.is_instance_of::<PyString>() || !is_collection(value) {
+        return visit(value);
+    }
+    value.try_iter()?.try_for_each(|item| visit(&item?))
+}
+
+/// Visits the words of a text. A list is taken to be words already.
+fn words(
+    value: &Bound<PyAny>,
+    what: impl Fn() -> String,
+    mut visit: impl FnMut(&str) -> Outcome<()>,
+) -> Outcome<()> {
+    if let Ok(text) = value.cast::<PyString>() {
+        check_room(text.len()?)?;
+        let text =
+            text.to_str().map_err(|_| wrong_value(&what(), value, "it must be valid Unicode"))?;
+        return for_each_word(text, visit);
+    }
+    if is_null(value) || as_real(value).is_some_and(f64::is_nan) {
+        return Ok(());
+    }
+    let right = "text must be a str, or a list of words";
+    each_value(value, |word| match word.cast::<PyString>() {
+        Ok(word) => visit(short_text(&what, word)?),
+        Err(_) => Err(wrong_type(&what(), word, right)),
+    })
+}
+
+/// `None` for a null, and for what can be in no list.
+fn category(value: &Bound<PyAny>, what: impl Fn() -> String) -> Outcome<Option<Id>> {
+    if let Ok(text) = value.cast::<PyString>() {
+        let text = (text.len()? <= MAX_TEXT_BYTES).then(|| text.to_str().ok()).flatten();
+        return Ok(text.map(|text| Id::Str(text.into())));
+    }
+    if is_bool(value) {
+        return Ok(Some(Id::Int(value.is_truthy()?.into())));
+    }
+    if let Ok(whole) = value.extract() {
+        return Ok(Some(Id::Int(whole)));
+    }
+    match as_real(value) {
+        // Whole numbers come as floats from a column that also has nulls.
+        Some(x) => Ok((x.fract() == 0.0 && x.abs() < 9e18).then_some(Id::Int(x as i64))),
+        None if is_null(value) => Ok(None),
+        None => Err(wrong_type(&what(), value, "a category must be a str or an int")),
+    }
+}
+
+pub fn token<'a>(what: &str, value: &'a Bound<PyAny>) -> Outcome<&'a str> {
+    let text = value
+        .cast::<PyString>()
+        .map_err(|_| wrong_type(what, value, "with Hashed it must be a str"))?;
+    short_text(|| what.into(), text)
+}
+
+fn is_collection(value: &Bound<PyAny>) -> bool {
+    value.is_instance_of::<PyList>()
+        || value.is_instance_of::<PyTuple>()
+        || is_set(value)
+        || value.cast::<PyUntypedArray>().is_ok_and(|array| array.ndim() > 0)
+}
+
+/// `None`, or the NA of pandas.
+fn is_null(value: &Bound<PyAny>) -> bool {
+    value.is_none() || value.get_type().name().is_ok_and(|name| name == "NAType")
+}
+
+/// A feature's value; NaN if it is missing.
+#[inline]
+pub fn number(value: &Bound<PyAny>, what: impl Fn() -> String) -> Outcome<f64> {
+    if let Some(number) = as_real(value).or_else(|| is_null(value).then_some(f64::NAN)) {
+        return Ok(number);
+    }
+    ensure!(
+        !is_collection(value),
+        "{} is a sequence, so x has the wrong shape: it must be a single row",
+        what()
+    );
+    Err(wrong_type(&what(), value, "it must be a number"))
+}
