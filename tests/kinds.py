@@ -1,6 +1,6 @@
 """Every kind of learner, and a stream of rounds that suits them all."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pytest
@@ -9,6 +9,8 @@ from shortlist import Hashed, Learner
 
 WORDS = ["news", "a b", "x|y", "k:v", "🎵", ""]
 NUMBERS = [7, -1, 2**63 - 1, 0, -(2**63), 3]
+# Given these, a learner of a fixed size follows the rule of the first release.
+FIRST_RULE = {"exploration": 0.7, "base_rate": 0.5}
 
 
 def falling(position, length):
@@ -31,6 +33,10 @@ class Kind:
 
     def trained(self, **more):
         return play(self.new(**more), self.rounds)
+
+    def alone(self):
+        """The same kind, with labels that share nothing."""
+        return self if self.paper else replace(self, options=self.options | {"sharing": False})
 
 
 KINDS = {

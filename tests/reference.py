@@ -43,97 +43,185 @@ def fit_scaling(rows):
     return scale, sparse
 
 
+class SharedModel:
+    """A weight and a variance for each product of z with ψ, and then for each pair feature."""
+
+    def __init__(self, d, label_features, pair_features, base_rate, chosen_length):
+        V = np.empty((1 + d, 1 + label_features))
+        V[0, 1:], V[1:, 0], V[1:, 1:] = 0.125, 0.2, 0.5
+        V[0, 0] = 0.01 if chosen_length else 4
+        self.v0 = np.r_[V.ravel(), np.full(pair_features, 2.0)]
+        self.w0 = np.r_[logit(base_rate), np.zeros(len(self.v0) - 1)]
+        self.restart()
+
+    def restart(self):
+        self.w, self.v = self.w0, self.v0
+
+    def learn(self, F, say, y, e):
+        gain, h = implicit_step(self.w @ F, say * self.v @ F**2, y, e)
+        self.w, self.v = self.w + say * gain * self.v * F, 1 / (1 / self.v + say * h * F**2 / 4)
+
+    def decay(self, keep):
+        v = 1 / (keep / self.v + (1 - keep) / self.v0)
+        self.w, self.v = self.w0 + keep * v / self.v * (self.w - self.w0), v
+
+
 class DefaultRule:
+    """With label features, `labels` maps ids to rows. `pairs` always maps ids to rows."""
+
     def __init__(
         self,
         labels,
         d,
-        exploration=0.7,
-        prior_variance=4.0,
-        base_rate=0.5,
+        *,
+        label_features=None,
+        pair_features=None,
+        size=None,
+        miss_cost=None,
+        max_size=None,
+        exploration=None,
+        prior_variance=None,
+        base_rate=None,
+        sharing=None,
+        growth=None,
         covariance="full",
         scaling="auto",
         examination=(1.0,),
     ):
-        self.exploration, self.looks, self.diagonal = exploration, examination, covariance != "full"
-        self.w0 = np.r_[logit(base_rate), np.zeros(d)]
-        self.A0 = np.diag(1 / np.r_[4.0, np.full(d, prior_variance)])
+        self.sides = label_features or 0, pair_features or 0
+        if sharing is None:
+            sharing = any(self.sides) or (size is not None and base_rate is None)
+        if growth is None:
+            growth = 0.125 if exploration is None else 0.0
+        base_rate = base_rate or 0.5
+        if exploration is None:
+            exploration = (
+                0.45 if size else max(0.3, 0.6 * (logit(1 - miss_cost) - logit(base_rate)))
+            )
+        prior_variance = prior_variance or (1.0 if any(self.sides) else 4.0)
+
+        self.exploration, self.growth, self.looks = exploration, growth, examination
+        self.size, self.max_size, self.diagonal = size, max_size or np.inf, covariance != "full"
+        self.shared = SharedModel(d, *self.sides, base_rate, size is None) if sharing else None
+        self.w0 = np.r_[0.0 if sharing else logit(base_rate), np.zeros(d)]
+        self.A0 = np.diag(1 / np.r_[2.0 if sharing else 4.0, np.full(d, prior_variance)])
         self.scale = (lambda x: x) if scaling == "none" else unit
+        self.scale_label = self.scale_pair = self.scale
         self.history = [] if scaling == "auto" else None
-        self.rounds, self.w, self.A, self.shows = 0, {}, {}, {}
+        self.rounds = self.short_rounds = 0
+        self.w, self.A, self.shows, self.decayed_shows, self.rows = {}, {}, {}, {}, {}
         self.add_labels(labels)
 
     def add_labels(self, labels):
         for label in labels:
-            self.w[label], self.A[label], self.shows[label] = self.w0, self.A0, 0
+            self.w[label], self.A[label] = self.w0, self.A0
+            self.shows[label] = self.decayed_shows[label] = 0
+            self.rows[label] = labels[label] if isinstance(labels, dict) else np.empty(0)
 
     def remove_labels(self, labels):
         for label in labels:
-            del self.w[label], self.A[label], self.shows[label]
-            for _, feedback in self.history or []:
-                if isinstance(feedback, dict):
+            for each in self.w, self.A, self.shows, self.decayed_shows, self.rows:
+                del each[label]
+            for x, feedback, _ in self.history or []:
+                if x is not None:
                     feedback.pop(label, None)
 
-    def margins(self, x):
-        z = np.r_[1.0, self.scale(x)]
-        return np.array([w @ z for w in self.w.values()])
+    def set_label_rows(self, rows):
+        self.rows |= rows
 
-    def widths(self, x):
-        z = np.r_[1.0, self.scale(x)]
-        shows = np.array(list(self.shows.values()))
-        boost = 1 + np.log(np.maximum(1, shows.sum() / max(1, len(shows)) / (shows + 256))) / 2
-        return (
-            self.exploration * boost * np.sqrt([z @ np.linalg.solve(A, z) for A in self.A.values()])
-        )
+    def moments(self, x, pairs):
+        """Each label's margin, and its q."""
+        z, moments = np.r_[1.0, self.scale(x)], np.empty((2, len(self.w)))
+        for k, label in enumerate(self.w):
+            moments[:, k] = self.w[label] @ z, z @ np.linalg.solve(self.A[label], z)
+            if self.shared:
+                F = self._products(z, label, pairs and pairs[label])
+                moments[:, k] += self.shared.w @ F, self.shared.v @ F**2
+        return moments
 
-    def update(self, x, shown, rewards):
-        looks = [self.looks[min(j, len(self.looks) - 1)] for j in range(len(shown))]
-        self.round(x, dict(zip(shown, zip(rewards, looks, strict=True), strict=True)))
+    def margins(self, x, pairs=None):
+        return self.moments(x, pairs)[0]
+
+    def widths(self, x, pairs=None):
+        n = np.array(list(self.shows.values()))
+        boost = 1 + np.log(np.maximum(1, n.sum() / max(1, len(n)) / (n + 256))) / 2
+        H = n @ n / max(1, n.sum()) if self.size else 4 * self.short_rounds / max(1, len(n))
+        factor = self.exploration * boost + self.growth * np.log(np.maximum(1, H / (n + 32)))
+        return factor * np.sqrt(self.moments(x, pairs)[1])
+
+    def update(self, x, shown, rewards, pairs=None):
+        feedback = {
+            label: (y, self.looks[min(j, len(self.looks) - 1)], pairs and pairs[label])
+            for j, (label, y) in enumerate(zip(shown, rewards, strict=True))
+        }
+        self.round(x, feedback, False)
 
     def update_full(self, x, rewards):
-        self.round(x, {label: (y, 1.0) for label, y in zip(self.w, rewards, strict=True)})
+        self.round(x, {k: (y, 1.0, None) for k, y in zip(self.w, rewards, strict=True)}, True)
 
-    def round(self, x, feedback):
+    def round(self, x, feedback, is_full):
         self.rounds += 1
-        self._learn(x, feedback)
+        self.short_rounds += len(feedback) < min(self.max_size, len(self.w))
+        self._learn(x, feedback, is_full)
         if self.history is not None:
-            self.history.append((x, feedback))
+            self.history.append((x, feedback, is_full))
             if self.rounds in 2 ** np.arange(9):
-                self._refit([x for x, _ in self.history if x is not None])
+                self._refit([x for x, *_ in self.history if x is not None])
             if self.rounds == 256:
                 self.history = None
 
     def decay(self, keep):
         self._decay(keep)
         if self.history is not None:
-            self.history.append((None, keep))
+            self.history.append((None, keep, None))
 
-    def calibrate(self, X):
-        self._refit(X)
+    def calibrate(self, X, pairs=None):
+        self._refit(X, pairs)
         self.history = None
 
-    def _refit(self, rows):
+    def _refit(self, rows, pairs=None):
         self.scale, _ = fit_scaling(rows)
-        self.add_labels(list(self.w))
-        for x, what in self.history:
-            self._decay(what) if x is None else self._learn(x, what)
+        if self.sides[0]:
+            self.scale_label, _ = fit_scaling([*self.rows.values()] or [np.zeros(self.sides[0])])
+        if self.sides[1]:
+            kept = [r for x, seen, _ in self.history if x is not None for *_, r in seen.values()]
+            kept = kept or [np.zeros(self.sides[1])]
+            self.scale_pair, _ = fit_scaling(kept if pairs is None else pairs)
+        if self.shared:
+            self.shared.restart()
+        self.add_labels(dict(self.rows))
+        for x, what, is_full in self.history:
+            self._decay(what) if x is None else self._learn(x, what, is_full)
 
     def _decay(self, keep):
+        if self.shared:
+            self.shared.decay(keep)
         for label, old in self.A.items():
             self.A[label] = keep * old + (1 - keep) * self.A0
             moved = np.linalg.solve(self.A[label], old @ (self.w[label] - self.w0))
             self.w[label] = self.w0 + keep * moved
+            self.decayed_shows[label] *= keep
 
-    def _learn(self, x, feedback):
-        z = np.r_[1.0, self.scale(x)]
-        for label, (y, e) in feedback.items():
+    def _products(self, z, label, pair):
+        psi = np.r_[1.0, self.scale_label(self.rows[label])]
+        return np.r_[np.outer(z, psi).ravel(), self.scale_pair(pair) if self.sides[1] else []]
+
+    def _learn(self, x, feedback, is_full):
+        z, before = np.r_[1.0, self.scale(x)], self.shared and self.shared.w
+        for label, (y, e, pair) in feedback.items():
+            self.shows[label] += 1
+            self.decayed_shows[label] += 1
+            offset = 0.0
+            if self.shared:
+                F = self._products(z, label, pair)
+                offset = (before if is_full else self.shared.w) @ F
+                self.shared.learn(F, 32 / (32 + self.decayed_shows[label]), y, e)
             Pz = np.linalg.solve(self.A[label], z)
-            gain, h = implicit_step(self.w[label] @ z, z @ Pz, y, e)
+            gain, h = implicit_step(offset + self.w[label] @ z, z @ Pz, y, e)
             self.w[label] = self.w[label] + gain * Pz
             self.A[label] = self.A[label] + h * (
                 np.diag(z * z) if self.diagonal else np.outer(z, z)
             )
-            self.shows[label] += 1
 
 
 def implicit_step(margin, q, y, e):

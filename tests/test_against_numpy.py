@@ -91,7 +91,9 @@ class BesideTheDefaultRule(Beside):
     )
     def build(self, d, density, level, options):
         self.d, self.density = d, density
-        self.start(Learner(5, d, size=2, **options), DefaultRule(range(5), d, **options), level)
+        self.start(
+            Learner(5, d, size=2, **options), DefaultRule(range(5), d, size=2, **options), level
+        )
 
     def row(self, rng):
         x = rng.standard_t(4, self.d) * (rng.random(self.d) < self.density)
@@ -146,7 +148,7 @@ TestDefaultRule.settings = TestPapersRule.settings = settings(
 def test_agreement_lasts_past_the_warm_up_and_into_the_boost(covariance):
     rng = np.random.default_rng(1)
     learner = Learner(4, 3, size=2, covariance=covariance)
-    model = DefaultRule(range(4), 3, covariance=covariance)
+    model = DefaultRule(range(4), 3, size=2, covariance=covariance)
     for x in rng.normal([0, 50, -3], [1, 9, 0.1], (1500, 3)):
         shown = learner.select(x).labels
         rewards = rng.random(2) < np.array([0.8, 0.6, 0.05, 0.02])[shown]

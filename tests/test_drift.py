@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from kinds import FIRST_RULE
 from shortlist import Learner, datasets, simulate
 
 COVARIANCES = pytest.mark.parametrize("covariance", ["full", "diagonal"])
@@ -32,7 +33,7 @@ def test_decay_recovers_after_the_weights_change(seed, covariance):
 
 @COVARIANCES
 def test_100_000_decays_leave_an_idle_feature_within_its_prior(covariance):
-    learner = Learner(2, 2, size=2, scaling="none", covariance=covariance)
+    learner = Learner(2, 2, size=2, scaling="none", covariance=covariance, **FIRST_RULE)
     probes = np.array([[0, 1e6], [0, 1], [1, 1], [1, 0], [0, 0]])
     prior = 0.7 * np.sqrt(4 + 4 * (probes**2).sum(axis=1, keepdims=True))
     rng = np.random.default_rng(0)
@@ -81,7 +82,9 @@ def test_a_true_base_rate_earns_more_clicks_where_labels_are_many_and_clicks_are
         learner = Learner(300, 2, size=3, **options)
         return simulate(learner, data.X, data.Y, progress=False).clicks.sum()
 
-    told, untold = np.sum([(clicks(seed, base_rate=0.02), clicks(seed)) for seed in range(5)], 0)
+    told, untold = np.sum(
+        [(clicks(seed, base_rate=0.02), clicks(seed, base_rate=0.5)) for seed in range(5)], 0
+    )
     assert told > 1.1 * untold
 
 

@@ -185,7 +185,7 @@ def test_a_chosen_length_is_the_best_prefix_of_the_unpruned_ranking(costs, miss_
 @pytest.mark.parametrize("d", [0, 1, 4, 7, 33, 70])
 def test_every_level_agrees_with_the_plain_rule_to_rounding(d):
     rng = np.random.default_rng(d)
-    learners, plain = [Learner(6, d, size=6) for _ in LEVELS], DefaultRule(range(6), d)
+    learners, plain = [Learner(6, d, size=6) for _ in LEVELS], DefaultRule(range(6), d, size=6)
     for learner, level in zip(learners, LEVELS, strict=True):
         learner._use_simd(level)
     for x in rows(rng, 100, d):

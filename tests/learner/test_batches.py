@@ -66,7 +66,7 @@ def test_update_many_equals_update_on_each_row(kind):
 @each_kind
 def test_update_full_is_a_show_of_every_label_with_no_examination(kind):
     more = {} if kind.paper else {"examination": None}
-    full, loop = kind.new(), kind.new(**more)
+    full, loop = kind.alone().new(), kind.alone().new(**more)
     X, Y = rows(270), np.random.default_rng(0).random((270, 6)) < 0.3
     full.update_full(X, Y)
     loop.update_many(X, [loop.labels] * 270, rewards=Y)

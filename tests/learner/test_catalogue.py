@@ -48,17 +48,17 @@ def test_int_ids_are_never_positions():
 
 @each_kind
 def test_new_labels_go_last_at_the_prior_and_the_others_keep_their_state(kind):
-    learner = kind.trained()
+    learner = kind.alone().trained()
     before, new = state(learner), "new" if isinstance(learner.labels[0], str) else 99
     learner.add_labels([new])
-    prior = kind.new().margins(X)[:, 0].tolist()
+    prior = kind.alone().new().margins(X)[:, 0].tolist()
     assert list(state(learner).items()) == [*before.items(), (new, (prior, 0, 0))]
 
 
 @each_kind
 def test_a_removed_label_is_forgotten_and_the_others_keep_their_state(kind):
-    learner = kind.trained()
-    expected, prior = state(learner), kind.new().margins(X)[:, 0].tolist()
+    learner = kind.alone().trained()
+    expected, prior = state(learner), kind.alone().new().margins(X)[:, 0].tolist()
     for label in learner.labels[1:5]:
         learner.remove_labels([label])
         del expected[label]
@@ -81,7 +81,7 @@ def test_set_labels_is_a_removal_and_then_an_addition(kind):
 
 
 def test_the_warm_up_does_not_replay_a_removed_labels_feedback_on_its_successor():
-    learner = play(Learner(6, 4, size=6), 7)
+    learner = play(Learner(6, 4, size=6, sharing=False), 7)
     learner.set_labels([0, 1, 2, 3, 4, 99])
     learner.update(X[0], [], clicked=[])
     assert learner.shows.tolist() == [7] * 5 + [0]
@@ -102,7 +102,7 @@ def test_an_empty_catalogue_gives_empty_slates_and_takes_either_type_of_id(kind)
 
 
 def test_skipped_ids_leave_the_others_their_positions():
-    options = {"size": 3, "examination": [1, 0.5, 0.1], "scaling": "none"}
+    options = {"size": 3, "examination": [1, 0.5, 0.1], "scaling": "none", "sharing": False}
     skipping = Learner(["a", "c"], 4, unknown="skip", **options)
     knowing = Learner(["a", "c", "b"], 4, **options)
     for learner in skipping, knowing:
@@ -123,7 +123,7 @@ def test_unknown_ids_are_skipped_in_every_argument():
 
 @pytest.mark.parametrize(("features", "x"), [(3, [1, 2, 3]), (Hashed(), None)])
 def test_a_million_labels_that_come_and_go_leave_memory_flat(features, x):
-    learner, sizes = Learner([], features, size=5, scaling="unit"), []
+    learner, sizes = Learner([], features, size=5, scaling="unit", sharing=False), []
     for start in range(0, 10**6, 500):
         # Each batch of labels brings a token that no other will meet.
         learner.set_labels(range(start, start + 1000))

@@ -80,7 +80,7 @@ def test_a_slate_may_be_a_filter():
 @pytest.mark.parametrize("shown", [False, True])
 def test_labels_in_the_same_state_go_in_label_order_from_some_start(covariance, shown):
     rng = np.random.default_rng(0)
-    learner = Learner(rng.permutation(37), 4, size=37, covariance=covariance)
+    learner = Learner(rng.permutation(37), 4, size=37, covariance=covariance, sharing=False)
     # Now neither the ids nor the places in memory are in label order.
     learner.remove_labels(range(0, 37, 5))
     learner.add_labels(range(0, 37, 5))
@@ -108,7 +108,7 @@ def test_the_start_depends_on_values_and_not_on_how_zeros_are_held():
 
 
 def test_a_labels_draw_is_normal_and_does_not_depend_on_the_other_labels():
-    learner = Learner(4000, 0, size=4000)
+    learner = Learner(4000, 0, size=4000, sampling="centred")
     slate = learner.select([], explore="sample", seed=1)
     draws = slate.scores / slate.widths
     assert (draws.mean(), draws.std()) == pytest.approx((0, 1), abs=0.05)

@@ -63,6 +63,7 @@ def read_options(f):
         o.update(alpha=f.option("d"), project=f.text())
     else:
         o.update(exploration=f.take("d"), prior_variance=f.take("d"), base_rate=f.take("d"))
+        o.update(sharing=False, growth=0, sampling="centred", rescale=False)
     o.update(covariance=f.text(), scaling=f.text(), missing=f.text(), unknown=f.text())
     return o | {"examination": f.option(lambda: f.list("d"))}
 

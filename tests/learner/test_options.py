@@ -103,13 +103,28 @@ def test_a_learner_can_be_rebuilt_from_what_it_reports(kind):
     )
 
 
-def test_options_hold_what_was_chosen():
-    options = Learner(3, 2, size=1).options
-    assert (options["exploration"], options["prior_variance"], options["base_rate"]) == (
-        0.7,
-        4,
-        0.5,
-    )
+CHOICES = "exploration", "prior_variance", "base_rate", "sharing", "growth", "sampling", "rescale"
+
+
+@pytest.mark.parametrize(
+    ("given", "chosen"),
+    [
+        ({}, (0.45, 4, 0.5, True, 0.125, "optimistic", True)),
+        (CHOSEN, (0.3, 4, 0.5, False, 0.125, "optimistic", True)),
+        ({"base_rate": 0.1}, (0.45, 4, 0.1, False, 0.125, "optimistic", True)),
+        ({"exploration": 1}, (1, 4, 0.5, True, 0, "centred", True)),
+        ({"exploration": 1, "base_rate": 0.1}, (1, 4, 0.1, False, 0, "centred", False)),
+        ({"scaling": "unit"}, (0.45, 4, 0.5, True, 0.125, "optimistic", False)),
+        (CHOSEN | {"pair_features": 1}, (0.3, 1, 0.5, True, 0.125, "optimistic", True)),
+        ({"label_features": 1, "base_rate": 0.1}, (0.45, 1, 0.1, True, 0.125, "optimistic", True)),
+    ],
+)
+def test_options_hold_what_was_chosen(given, chosen):
+    options = Learner([], 2, **{"size": 1} | given).options
+    assert tuple(options[name] for name in CHOICES) == chosen
+
+
+def test_a_chosen_length_explores_enough_to_try_a_new_label():
     picky = Learner(3, 2, miss_cost=0.1, base_rate=0.2).options["exploration"]
     assert picky == pytest.approx(0.6 * (math.log(9) + math.log(4)))
 

@@ -8,7 +8,7 @@ import zlib
 import numpy as np
 import pytest
 
-from kinds import KINDS, each_kind, play, rows
+from kinds import FIRST_RULE, KINDS, each_kind, play, rows
 from shortlist import Hashed, Learner, ModelFileError
 
 
@@ -161,14 +161,14 @@ def test_wrong_contents_with_a_right_checksum_are_refused_or_usable(kind):
     ],
 )
 def test_wrong_contents_are_named(right, wrong, why):
-    body = KINDS["diagonal"].trained().to_bytes()[:-4]
+    body = KINDS["diagonal"].trained(**FIRST_RULE).to_bytes()[:-4]
     with pytest.raises(ModelFileError, match=why):
         Learner.from_bytes(sealed(body.replace(right, wrong, 1)))
 
 
 def test_a_newer_format_is_refused_by_name():
-    with pytest.raises(ModelFileError, match=r"format version 2, which is newer.*upgrade"):
-        Learner.from_bytes(b"SHORTLST\2\0\0\0and whatever it may hold")
+    with pytest.raises(ModelFileError, match=r"format version 3, which is newer.*upgrade"):
+        Learner.from_bytes(b"SHORTLST\3\0\0\0and whatever it may hold")
 
 
 def test_a_pickle_is_not_a_model_and_the_error_names_the_file(tmp_path):

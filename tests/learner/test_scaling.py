@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+from kinds import FIRST_RULE
 from shortlist import Learner
 
 seeds = st.integers(0, 2**32).map(np.random.default_rng)
@@ -68,7 +69,7 @@ def test_the_scaling_freezes_at_round_256_or_at_calibration():
 
 def test_an_outlier_neither_sets_the_scale_nor_swamps_a_row():
     X = np.random.default_rng(0).normal(size=(200, 1))
-    clean, spoiled = Learner(1, 1, size=1), Learner(1, 1, size=1)
+    clean, spoiled = (Learner(1, 1, size=1, **FIRST_RULE) for _ in range(2))
     clean.calibrate(X)
     spoiled.calibrate(np.where(X.max() == X, 1e30, X))
     assert spoiled.to_bytes() == clean.to_bytes()

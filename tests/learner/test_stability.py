@@ -78,7 +78,8 @@ def test_ties_start_where_the_hash_of_the_row_and_the_round_says():
 @pytest.mark.parametrize("seed", [0, 1, 2**64 - 1])
 @pytest.mark.parametrize("keys", [XXH3, {i: mix(i % WORD) for i in (0, 1, -1, 2**63 - 1)}])
 def test_a_draw_is_a_function_of_the_seed_the_rows_number_and_the_id(keys, seed):
-    slates = Learner(list(keys), 0, size=9).select_many([[]] * 3, explore="sample", seed=seed)
+    learner = Learner(list(keys), 0, size=9, sampling="centred")
+    slates = learner.select_many([[]] * 3, explore="sample", seed=seed)
     for row, slate in enumerate(slates):
         bits = [divmod(mix(mix((mix(seed) + row) % WORD) ^ keys[label]), 2**32) for label in slate]
         draws = [

@@ -89,7 +89,7 @@ def test_a_mix_of_calls_loses_no_update(covariance, tmp_path):
 @pytest.mark.parametrize("covariance", ["full", "diagonal"])
 def test_no_reader_sees_half_an_update(covariance):
     # Every update treats all labels alike, so they differ only in the middle of one.
-    learner = Learner(200, 100, size=200, covariance=covariance, scaling="unit")
+    learner = Learner(200, 100, size=200, covariance=covariance, scaling="unit", sharing=False)
     X, states = np.random.default_rng(0).normal(size=(4, 100)), set()
 
     def write():

@@ -14,7 +14,7 @@ X = [0.5, -1.0]
 def test_the_log_has_the_learner_and_then_all_that_it_was_taught_in_order(make, clock, lines):
     ledger = make(missing="mean")
     (start,) = lines()
-    assert (start["format"], start["version"], start["round"]) == ("shortlist-log", 1, 0)
+    assert (start["format"], start["version"], start["round"]) == ("shortlist-log", 2, 0)
     assert (start["labels"], start["features"]) == (["a", "b", "c"], 2)
     assert start["options"] == ledger.learner.options
     assert start["checksum"].to_bytes(4, "little") == ledger.learner.to_bytes()[-4:]

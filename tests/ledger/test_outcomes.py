@@ -144,7 +144,12 @@ def test_an_int_id_is_not_its_digits(make):
 
 @pytest.mark.parametrize("through", ["ledger", "learner"])
 def test_a_removed_label_is_passed_over_and_the_others_keep_their_positions(make, through):
-    options = {"examination": [1, 0.6, 0.2], "scaling": "none", "covariance": "full"}
+    options = {
+        "examination": [1, 0.6, 0.2],
+        "scaling": "none",
+        "sharing": False,
+        "covariance": "full",
+    }
     ledger = make(**options)
     ledger.record(X, ["a", "b", "c"], id=1)
     (ledger if through == "ledger" else ledger.learner).remove_labels(["a"])

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Learner;
+use super::history::WARMUP_ROUNDS;
 use crate::base::hash::mix;
 use crate::input::Row;
 use crate::model::Round;
@@ -35,11 +36,12 @@ impl Learner {
             && self.monitors.iter().any(|monitor| monitor.may_judge_within(rounds))
     }
 
-    /// Whether the round with this number concerns the monitors.
+    /// Whether the round with this number concerns the monitors. They start after the warm-up's
+    /// rounds even if `calibrate` cut it short, so that it does not matter when that was called.
     #[inline]
     pub(super) fn monitors(&self, number: u64) -> bool {
         self.options.rescale
-            && !self.is_warming_up()
+            && number >= WARMUP_ROUNDS as u64
             && (Monitor::looks_at(number) || (number + 1).is_multiple_of(PERIOD))
     }
 
