@@ -98,6 +98,8 @@ class Learner(LearnerBase):
         delta: float = 0.05,
         alpha: float | None = None,
         project: Literal["all", "shown"] = "all",
+        curvature: float | None = None,
+        covariance: Literal["full", "diagonal"] = "full",
         scaling: Literal["none", "unit"] = "none",
         label_features: None = None,
         label_rows: None = None,
@@ -112,12 +114,15 @@ class Learner(LearnerBase):
             labels, features, size, miss_cost, min_size, max_size: as for `Learner`.
             position_costs, unknown: likewise.
             link: "logistic", "square" or "exponential".
-            radius: margins are clipped to this, and to its negative.
+            radius: margins are clipped to this, and to its negative. With the logistic link,
+                `alpha` and `curvature`, it may be `math.inf`: nothing is clipped or projected.
             norm_bound: a bound on the length of each label's true weights, for the width of
                 Theorem 2. Without it, the width is that of Theorem 3.
             delta: the chance, below 1/e, that a proven width fails.
             alpha: a practical width with no proof, in place of `norm_bound` and `delta`.
             project: which labels an update projects: "all", or those "shown".
+            curvature: with an infinite radius, what a step is divided by. The paper takes 0.1.
+            covariance: "full", or "diagonal" for wide or sparse rows, which no bound covers.
             scaling: "none" refuses a row longer than 1, and "unit" scales it to length 1.
             label_features, label_rows, pair_features: refused, since each label learns alone.
 

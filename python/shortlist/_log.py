@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 from collections.abc import Iterator
 from typing import Any, BinaryIO
@@ -14,8 +15,11 @@ from ._types import Features
 
 CHANGES = ("add_labels", "remove_labels", "set_labels", "set_label_rows", "decay")
 FEATURE_KINDS = ("features", "label_features", "pair_features")
-FIRST_OPTIONS = {"sharing": False, "growth": 0.0, "sampling": "centred", "rescale": False}
-"""The values that leave the default rule as it was before it had these options."""
+FIRST_OPTIONS: dict[str, dict[str, Any]] = {
+    "default": {"sharing": False, "growth": 0.0, "sampling": "centred", "rescale": False},
+    "paper": {"curvature": None, "covariance": "full"},
+}
+"""The values that leave each rule as it was before it had these options."""
 # A log that was emptied from outside, as by logrotate, goes on with any kind of line.
 _OPENINGS = [
     LOG_OPENING.encode(),
@@ -29,15 +33,21 @@ def describe(learner: LearnerBase, options: dict[str, Any], window: float) -> st
     kinds = {name: getattr(learner, name) for name in FEATURE_KINDS}
     members = {name: features_to_json(each) for name, each in kinds.items() if each is not None}
     # A learner that uses nothing new has a log of version 1, whose readers know none of these.
-    if FIRST_OPTIONS.items() <= options.items():
-        options = {name: value for name, value in options.items() if name not in FIRST_OPTIONS}
-    members |= {"rule": learner.rule, "options": options, "window": window}
+    if (first := FIRST_OPTIONS[learner.rule]).items() <= options.items():
+        options = {name: value for name, value in options.items() if name not in first}
+    members |= {"rule": learner.rule, "options": options_to_json(options), "window": window}
     return json.dumps(members, separators=(",", ":"))[1:-1]
 
 
 def logged_options(start: dict[str, Any]) -> dict[str, Any]:
     """The options on a start line, with those that it leaves out."""
-    return (FIRST_OPTIONS if start["rule"] == "default" else {}) | dict(start["options"])
+    options = FIRST_OPTIONS.get(start["rule"], {}) | dict(start["options"])
+    return options | {"radius": math.inf} if options.get("radius", 1) is None else options
+
+
+def options_to_json(options: dict[str, Any]) -> dict[str, Any]:
+    """JSON has no infinity, so a radius that bounds nothing is null."""
+    return options | {"radius": None} if options.get("radius") == math.inf else options
 
 
 def features_to_json(features: Features) -> Any:

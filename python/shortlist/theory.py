@@ -193,7 +193,8 @@ def width_factor(
 ) -> float:
     """The width over √(xᵀA⁻¹x) of a `Learner.paper` that has had `rounds` updates (Lemma 9).
 
-    With neither `norm_bound` nor `alpha`, the learner then caps the width at 2·radius.
+    With neither `norm_bound` nor `alpha`, the learner then caps the width at 2·radius. An infinite
+    radius needs `alpha`.
 
     >>> round(width_factor(40_000, 101, 120, link="square", norm_bound=1), 1)
     70.5
@@ -212,12 +213,14 @@ def regret_bound(
     link: _types.Link = "logistic",
     radius: float = 1.0,
     delta: float = 0.05,
+    covariance: _typing.Literal["full", "diagonal"] = "full",
 ) -> float:
     """The bound on the summed regret of `Learner.paper`, which holds with probability 1 − delta.
 
     No label's true weights may be longer than `norm_bound`. With no `size` it is the bound for a
     chosen length, whatever the costs: Theorem 2, corrected, or Theorem 3 if the learner is not
-    given `norm_bound` (`norm_known=False`). With `size` it is Theorem 4, corrected.
+    given `norm_bound` (`norm_known=False`). With `size` it is Theorem 4, corrected. No theorem
+    covers a diagonal covariance or an infinite radius, so both are refused.
 
     >>> round(regret_bound(10**6, 6, 3, link="square", norm_bound=1), -3)
     2560000.0

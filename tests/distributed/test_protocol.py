@@ -56,6 +56,8 @@ LEARNERS = {
     "linear": lambda: Learner(60, 5, miss_cost=0.6, position_costs="linear", min_size=1),
     "table": lambda: Learner(60, 5, miss_cost=0.5, position_costs=lambda j, s: 1 / j, max_size=9),
     "paper": lambda: Learner.paper(60, 5, size=4, radius=0.1),
+    "paper, diagonal": lambda: Learner.paper(60, 5, size=4, radius=0.1, covariance="diagonal"),
+    "paper, unclipped": lambda: Learner.paper(60, 5, size=4, alpha=1, radius=np.inf, curvature=0.1),
     "paper, shown": lambda: Learner.paper(60, 5, miss_cost=0.5, alpha=0.2, project="shown"),
 }
 

@@ -39,6 +39,12 @@ KINDS = {
     "counted": (lambda: Learner(5, 2, size=3, examination=[1, 0.5, 0.2]), numbers),
     "paper": (lambda: Learner.paper(5, 2, size=2, alpha=0.25), numbers),
     "proven": (lambda: Learner.paper(5, 2, miss_cost=0.6, norm_bound=2), numbers),
+    "unclipped": (
+        lambda: Learner.paper(
+            5, 2, size=2, alpha=0.25, radius=math.inf, curvature=0.1, covariance="diagonal"
+        ),
+        numbers,
+    ),
     "costs": (
         lambda: Learner(
             5, ["p", "q"], miss_cost=0.7, max_size=3, position_costs=lambda j, s: 1 / j

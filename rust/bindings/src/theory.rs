@@ -4,7 +4,7 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFrozenSet, PyList, PySet};
 use shortlist_core::Id;
-use shortlist_core::rule::{Constants, Link, PaperRule, Projection};
+use shortlist_core::rule::{Constants, Link};
 use shortlist_core::theory::{self, Chances, Run};
 
 use crate::convert::options::{Given, reals};
@@ -82,13 +82,12 @@ impl Theory {
     #[staticmethod]
     fn width_factor(arguments: &Bound<PyDict>) -> Outcome<f64> {
         let given = Given(arguments);
-        let rule = PaperRule::new(
+        let rule = theory::rule_for_widths(
             given.get("link", word)?,
             given.get("radius", real)?,
             given.optional("norm_bound", real)?,
             given.get("delta", real)?,
             given.optional("alpha", real)?,
-            Projection::All,
         )?;
         let (rounds, labels) = (given.get("rounds", count)?, given.get("labels", count)?);
         Ok(theory::width_factor(&rule, rounds, labels, given.get("features", count)?))
@@ -105,6 +104,7 @@ impl Theory {
             radius: given.get("radius", real)?,
             norm_bound: given.get("norm_bound", real)?,
             delta: given.get("delta", real)?,
+            covariance: given.get("covariance", word)?,
         };
         let norm_known = given.get("norm_known", |name, value| {
             let flag = value.cast::<PyBool>().map(PyBoolMethods::is_true);

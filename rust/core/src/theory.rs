@@ -7,6 +7,7 @@ use std::mem::discriminant;
 use crate::base::MAX_VALUE;
 use crate::base::not_negative;
 use crate::base::{Error, Id, Result, ensure};
+use crate::learner::options::Covariance;
 use crate::rule::{Link, PaperRule, Projection, log_volume};
 use crate::slate::Length;
 
@@ -81,6 +82,18 @@ fn check_same_kind(names: &str, one: &Id, other: &Id) -> Result<()> {
     Err(Error::Type(format!("{one} and {other} are both in {names}: ids are all str or all int")))
 }
 
+/// A rule that has these widths. An infinite radius needs a curvature, but only for its steps.
+pub fn rule_for_widths(
+    link: Link,
+    radius: f64,
+    norm_bound: Option<f64>,
+    delta: f64,
+    alpha: Option<f64>,
+) -> Result<PaperRule> {
+    let curvature = (radius == f64::INFINITY).then_some(1.0);
+    PaperRule::new(link, radius, norm_bound, delta, alpha, Projection::All, curvature)
+}
+
 /// ε/√q after `rounds` updates, before the cap of a rule that has no norm bound.
 pub fn width_factor(rule: &PaperRule, rounds: usize, labels: usize, features: usize) -> f64 {
     rule.confidence(labels, features, rounds as f64 + 1.0).sqrt()
@@ -122,12 +135,22 @@ pub struct Run {
     pub radius: f64,
     pub norm_bound: f64,
     pub delta: f64,
+    pub covariance: Covariance,
 }
 
 impl Run {
     /// The bound on the summed regret, for a ranking of `size` labels or else a chosen length.
     /// `norm_known` says whether the learner is told the norm bound.
     pub fn regret_bound(&self, size: Option<usize>, norm_known: bool) -> Result<f64> {
+        ensure!(
+            self.covariance == Covariance::Full,
+            "covariance is {:?}, which no bound covers: the theorems need \"full\"",
+            self.covariance.name()
+        );
+        ensure!(
+            self.radius != f64::INFINITY,
+            "radius is inf, which no bound covers: the theorems need a finite one"
+        );
         let Some(size) = size else {
             return if norm_known { self.theorem_2() } else { self.theorem_3() };
         };
@@ -139,8 +162,7 @@ impl Run {
     /// M = 2·C·d·ln(1 + T/d), which bounds the sum of one label's squared widths.
     fn squared_widths(&self, norm_bound: Option<f64>) -> Result<f64> {
         not_negative("norm_bound", self.norm_bound)?;
-        let rule =
-            PaperRule::new(self.link, self.radius, norm_bound, self.delta, None, Projection::All)?;
+        let rule = rule_for_widths(self.link, self.radius, norm_bound, self.delta, None)?;
         let rounds = self.rounds as f64;
         let confidence = rule.confidence(self.labels, self.features, rounds.max(1.0));
         Ok(2.0 * confidence * log_volume(self.features, rounds))

@@ -80,9 +80,11 @@ impl<'py> Given<'_, 'py> {
             self.get("delta", real)?,
             self.optional("alpha", real)?,
             self.get("project", word)?,
+            self.optional("curvature", real)?,
         )?;
         let options = Options::paper(self.length()?, rule, self.get("scaling", word)?);
-        Ok(Options { unknown: self.get("unknown", word)?, ..options })
+        let (covariance, unknown) = (self.get("covariance", word)?, self.get("unknown", word)?);
+        Ok(Options { covariance, unknown, ..options })
     }
 }
 
@@ -166,6 +168,8 @@ pub fn to_dict<'py>(py: Python<'py>, options: &Options) -> PyResult<Bound<'py, P
             dict.set_item("delta", delta)?;
             dict.set_item("alpha", alpha)?;
             dict.set_item("project", rule.project.name())?;
+            dict.set_item("curvature", rule.curvature)?;
+            dict.set_item("covariance", options.covariance.name())?;
         }
     }
     dict.set_item("scaling", options.scaling.name())?;

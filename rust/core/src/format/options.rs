@@ -117,6 +117,9 @@ pub(crate) fn write(options: &Options, out: &mut Writer) {
             out.f64(delta);
             out.option(alpha, Writer::f64);
             out.text(rule.project.name());
+            if out.version > 1 {
+                out.option(rule.curvature, Writer::f64);
+            }
         }
     }
     out.text(options.covariance.name());
@@ -146,9 +149,11 @@ pub(crate) fn read(from: &mut Reader) -> Result<Options> {
         Length::Fixed(from.size()?)
     };
     let rule = if from.bool()? {
-        let (link, radius, norm_bound) = (from.word()?, from.f64()?, from.option(Reader::f64)?);
+        let (link, radius, norm_bound) = (from.word()?, from.any_f64()?, from.option(Reader::f64)?);
         let (delta, alpha, project) = (from.f64()?, from.option(Reader::f64)?, from.word()?);
-        Rule::Paper(from.checked(PaperRule::new(link, radius, norm_bound, delta, alpha, project))?)
+        let curvature = if from.version > 1 { from.option(Reader::f64)? } else { None };
+        let rule = PaperRule::new(link, radius, norm_bound, delta, alpha, project, curvature);
+        Rule::Paper(from.checked(rule)?)
     } else {
         let (exploration, prior_variance, base_rate) = (from.f64()?, from.f64()?, from.f64()?);
         let mut rule = DefaultRule::first(exploration, prior_variance, base_rate);

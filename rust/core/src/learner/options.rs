@@ -63,16 +63,17 @@ impl Options {
                     "scaling is \"auto\", but the paper's rule takes only \"none\" or \"unit\""
                 );
                 ensure!(
-                    self.covariance == Covariance::Full && self.examination.is_none(),
-                    "the paper's rule has a full covariance and no examination"
+                    self.covariance != Covariance::Auto,
+                    "covariance is \"auto\", but the paper's rule takes only \"full\" or \"diagonal\""
                 );
+                ensure!(self.examination.is_none(), "the paper's rule has no examination");
             }
         }
         let width = features.width();
         ensure!(
             self.covariance != Covariance::Full || width <= MAX_FULL_FEATURES,
-            "{width} features are more than the limit of 4,096 for a full covariance: use the \
-             default rule with covariance=\"diagonal\""
+            "{width} features are more than the limit of 4,096 for a full covariance: give \
+             covariance=\"diagonal\""
         );
         ensure!(
             self.missing == Missing::Error || self.scaling == Scaling::Auto,
@@ -99,10 +100,19 @@ impl Options {
 
     /// Whether the first version of the model file can hold them.
     pub(crate) fn are_of_first_version(&self) -> bool {
-        let is_first = |rule: &DefaultRule| {
-            *rule == DefaultRule::first(rule.exploration, rule.prior_variance, rule.base_rate)
-        };
-        !self.rescale && self.rule.default_rule().is_none_or(is_first)
+        !self.rescale
+            && match self.rule {
+                Rule::Default(rule) => {
+                    rule == DefaultRule::first(
+                        rule.exploration,
+                        rule.prior_variance,
+                        rule.base_rate,
+                    )
+                }
+                Rule::Paper(rule) => {
+                    rule.curvature.is_none() && self.covariance == Covariance::Full
+                }
+            }
     }
 
     /// Whether anything is fitted to the first rows.

@@ -150,13 +150,16 @@ impl Learner {
     }
 
     /// Reads and scales every row before it learns any. False, with nothing changed, if a column
-    /// turns out to be rescaled on the way.
+    /// turns out to be rescaled on the way, or if projections may need cells that cannot be foreseen.
     fn update_in_place(
         &mut self,
         rows: &Matrix,
         buffers: &mut UpdateBuffers,
         read: ReadFeedback,
     ) -> Result<bool> {
+        if rows.rows() > 1 && self.is_diagonal() && self.options.rule.projects_all().is_some() {
+            return Ok(false);
+        }
         let (mut row, mut rounds, mut monitors) =
             (Row::default(), Vec::new(), self.monitors.clone());
         let (reading, mut short) = (&mut buffers.reading, 0);

@@ -98,7 +98,9 @@ impl Rule {
     /// The rule, if it also projects the labels that were not shown.
     pub(crate) fn projects_all(&self) -> Option<&PaperRule> {
         match self {
-            Self::Paper(rule) if rule.project == Projection::All => Some(rule),
+            Self::Paper(rule) if rule.project == Projection::All && rule.radius.is_finite() => {
+                Some(rule)
+            }
             _ => None,
         }
     }

@@ -2,7 +2,7 @@
 
 use super::link::{Constants, Link};
 use super::moments::{Moments, Step};
-use crate::base::{Result, choice, ensure, not_negative};
+use crate::base::{MAX_VALUE, Result, choice, ensure, not_negative};
 
 const DEFAULT_DELTA: f64 = 0.05;
 
@@ -25,6 +25,8 @@ pub struct PaperRule {
     pub radius: f64,
     pub width: Width,
     pub project: Projection,
+    /// c″, which is given if and only if the radius is infinite, where the link's own is 0.
+    pub curvature: Option<f64>,
 }
 
 /// d·ln(1 + t/d), which bounds the log-determinant of A after t rows.
@@ -40,6 +42,7 @@ impl PaperRule {
         delta: f64,
         alpha: Option<f64>,
         project: Projection,
+        curvature: Option<f64>,
     ) -> Result<Self> {
         let width = match (alpha, norm_bound) {
             (Some(alpha), _) => {
@@ -50,7 +53,7 @@ impl PaperRule {
             (None, Some(norm_bound)) => Width::Bounded { norm_bound, delta },
             (None, None) => Width::Capped { delta },
         };
-        let rule = Self { link, radius, width, project };
+        let rule = Self { link, radius, width, project, curvature };
         rule.check()?;
         Ok(rule)
     }
@@ -65,7 +68,15 @@ impl PaperRule {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        self.link.check_radius(self.radius)?;
+        if self.radius == f64::INFINITY {
+            self.check_unclipped()?;
+        } else {
+            self.link.check_radius(self.radius)?;
+            ensure!(
+                self.curvature.is_none(),
+                "curvature goes with an infinite radius: within a finite one, the link has its own"
+            );
+        }
         let (norm_bound, delta, alpha) = self.width_options();
         ensure!(
             delta > 0.0 && delta < (-1.0_f64).exp(),
@@ -73,6 +84,32 @@ impl PaperRule {
         );
         not_negative("norm_bound", norm_bound.unwrap_or(0.0))?;
         not_negative("alpha", alpha.unwrap_or(0.0))
+    }
+
+    fn check_unclipped(&self) -> Result<()> {
+        ensure!(
+            self.link == Link::Logistic,
+            "radius is inf: only the logistic link can do without one, and the link is {}",
+            self.link.name()
+        );
+        ensure!(
+            matches!(self.width, Width::Practical { .. }),
+            "radius is inf, which makes the proven widths infinite: give alpha, or a finite radius"
+        );
+        ensure!(
+            self.project == Projection::All,
+            "project has no effect with an infinite radius, where nothing is projected"
+        );
+        ensure!(
+            self.curvature.is_some(),
+            "radius is inf, over which the link's least curvature is 0: give curvature, such as 0.1"
+        );
+        let curvature = self.curvature.unwrap_or_default();
+        ensure!(
+            (1e-30..=MAX_VALUE).contains(&curvature),
+            "curvature is {curvature:?}: it must be positive, from 1e-30 to 1e30"
+        );
+        Ok(())
     }
 
     /// ε²/q in round t, before the cap.
@@ -107,13 +144,28 @@ impl PaperRule {
         Step { gain: if spread > 0.0 { -excess / spread } else { 0.0 }, curvature: 0.0 }
     }
 
+    /// g(sΔ′)·s/c″
+    fn pull(&self, margin: f64, reward: f64) -> f64 {
+        let sign = 2.0 * reward - 1.0;
+        let clipped = margin.max(-self.radius).min(self.radius);
+        let curvature =
+            self.curvature.unwrap_or_else(|| self.link.constants(self.radius).curvature);
+        self.link.descent(sign * clipped) * sign / curvature
+    }
+
     /// The projection, then A ← A + xxᵀ and w ← w + g(sΔ′)·s/c″ · A⁻¹x. The new A⁻¹x is the old
     /// one over 1 + q, so both moves are along the same vector.
     pub(super) fn step(&self, moments: Moments, reward: f64) -> Step {
-        let sign = 2.0 * reward - 1.0;
-        let clipped = moments.margin.max(-self.radius).min(self.radius);
-        let pull = self.link.descent(sign * clipped) * sign;
-        let gain = pull / self.link.constants(self.radius).curvature / (1.0 + moments.spread);
+        let gain = self.pull(moments.margin, reward) / (1.0 + moments.spread);
         Step { gain: self.projection(moments).gain + gain, curvature: 1.0 }
+    }
+
+    /// The same for a diagonal A, where the new A⁻¹x points elsewhere. So the moves are two steps,
+    /// and A grows between them.
+    pub(crate) fn diagonal_steps(&self, moments: Moments, reward: f64) -> [Step; 2] {
+        [
+            Step { curvature: 1.0, ..self.projection(moments) },
+            Step { gain: self.pull(moments.margin, reward), curvature: 0.0 },
+        ]
     }
 }

@@ -284,6 +284,15 @@ impl Kernels for Diagonal {
         point.terms.iter().fold(self.intercepts[index], add).into()
     }
 
+    fn margins(&self, point: &Point, sums: &mut Vec<Cell>) {
+        sums.extend_from_slice(&self.intercepts);
+        for term in &point.terms {
+            for (index, [weight, _]) in self.column(term).into_iter().flat_map(Column::entries) {
+                sums[index][0] += term.powers[0] * weight;
+            }
+        }
+    }
+
     fn moments_together<const N: usize>(&self, index: usize, points: [&Point; N]) -> [Moments; N] {
         points.map(|point| self.ceiling(index, point, &mut Effort::default()))
     }
@@ -348,6 +357,7 @@ impl Kernels for Diagonal {
         if indices.is_empty() {
             return Ok(());
         }
+        steps.clear();
         steps.extend(sums.iter().enumerate().map(|(i, &sum)| rule(i, sum.into())));
         let take = |[weight, variance]: &mut Cell, [z, zz]: [f64; 2], step: &Step| {
             *weight += step.gain * *variance * z;

@@ -215,6 +215,14 @@ impl Kernels for Full {
         moments
     }
 
+    fn margins(&self, point: &Point, sums: &mut Vec<Cell>) {
+        dispatch!(self.shape.level, |lanes| {
+            for index in 0..self.runs.len() {
+                sums.push([self.factor(index).margin(lanes, &point.x), 0.0]);
+            }
+        });
+    }
+
     fn moments_together<const N: usize>(&self, index: usize, points: [&Point; N]) -> [Moments; N] {
         let xs = points.map(|point| &point.x[..]);
         dispatch!(self.shape.level, |lanes| self.factor(index).moments_together(lanes, xs))

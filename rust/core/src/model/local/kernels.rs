@@ -27,6 +27,9 @@ pub(super) trait Kernels {
     /// A label's exact margin, and at least its spread.
     fn ceiling(&self, index: usize, point: &Point, effort: &mut Effort) -> Moments;
 
+    /// Adds to `sums`, which has room, a cell for each index that starts with its exact margin.
+    fn margins(&self, point: &Point, sums: &mut Vec<Cell>);
+
     /// A label's exact moments for several rows, perhaps for less than each would cost alone.
     fn moments_together<const N: usize>(&self, index: usize, points: [&Point; N]) -> [Moments; N];
 
@@ -62,6 +65,7 @@ pub(super) trait Kernels {
     fn unshare_all(&mut self) -> Result<()>;
 
     /// Takes, for the i-th of the labels that were placed last, the step `rule(i, moments)`.
+    /// In a diagonal store they may take several, and the moments are those from before the first.
     fn step(
         &mut self,
         rule: impl Fn(usize, Moments) -> Step,
