@@ -32,6 +32,7 @@ _SHARED = {
         "how to scale rows (default: auto, or unit for the paper's rule)",
         choices=["auto", "unit", "none"],
     ),
+    "covariance": _flag("diagonal is smaller and faster", choices=["auto", "full", "diagonal"]),
     "unknown": _flag("what to do with a label that the model lacks", choices=["error", "skip"]),
 }
 _BY_RULE = {
@@ -39,7 +40,6 @@ _BY_RULE = {
         "exploration": _flag("how much to favour untried labels; 0 for none", "E", type=number),
         "prior_variance": _flag("how large weights may be, at first", "V", type=number),
         "base_rate": _flag("the click rate expected of a new label", "P", type=number),
-        "covariance": _flag("diagonal is smaller and faster", choices=["auto", "full", "diagonal"]),
         "missing": _flag("what to do with a missing feature", choices=["error", "mean"]),
         "examination": _flag(
             "the chance that each position is looked at, as in 1,0.7,0.5", "P,P", type=numbers
@@ -47,7 +47,8 @@ _BY_RULE = {
     },
     "paper": {
         "link": _flag("(default: logistic)", choices=["logistic", "square", "exponential"]),
-        "radius": _flag("the bound on true margins (default: 1)", "R", type=number),
+        "radius": _flag("the bound on true margins, or inf (default: 1)", "R", type=number),
+        "curvature": _flag("with --radius inf, what divides a step; try 0.1", "C", type=number),
         "norm_bound": _flag("a bound on the length of true weights", "U", type=number),
         "delta": _flag("the chance that the proven width fails (default: 0.05)", "D", type=number),
         "alpha": _flag("a practical width in its place; try 0.25", "ALPHA", type=number),

@@ -14,6 +14,7 @@ from .._errors import ModelFileError
 from .._features import Hashed
 from .._learner import Learner
 from .._ledger import Ledger
+from .._log import options_to_json
 from .._report._study import shortened
 from .._textio import counted, quote
 from ._console import say, table
@@ -79,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
         "options": learner.options,
     }
     if args.json:
-        print(json.dumps(facts | entries, indent=2))
+        print(json.dumps(facts | entries | {"options": options_to_json(learner.options)}, indent=2))
     else:
         _print_facts(args.model, facts)
         _print_labels(entries)

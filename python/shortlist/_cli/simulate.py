@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._files import replacing
+from .._log import options_to_json
 from .._report._extra import require_matplotlib
 from .._report._study import Study
 from .._textio import counted
@@ -95,7 +96,8 @@ def run(args: argparse.Namespace) -> int:
     try:
         if args.json:
             counts = {"labels": data.Y.shape[1], "features": data.X.shape[1]}
-            print_json(study, counts | {"repeats": args.repeats, "options": trials.options})
+            options = options_to_json(trials.options)
+            print_json(study, counts | {"repeats": args.repeats, "options": options})
         else:
             print_table(study)
         print(end="", flush=True)
