@@ -104,3 +104,12 @@ pub fn wrong_type(what: &str, value: &Bound<PyAny>, right: &str) -> Failure {
 pub fn wrong_value(what: &str, value: &Bound<PyAny>, right: &str) -> Failure {
     Error::Value(format!("{what} is {}: {right}", shown(value))).into()
 }
+
+/// The call goes on, or has already taken effect, so a filter that turns the warning into an error
+/// cannot make it fail.
+#[cold]
+pub fn warn(py: Python, message: &str) {
+    if let Err(error) = py.import("warnings").and_then(|it| it.call_method1("warn", (message,))) {
+        error.write_unraisable(py, None);
+    }
+}

@@ -113,6 +113,7 @@ impl LearnerBase {
     fn new(mut state: PyRefMut<State>) -> PyResult<Self> {
         let learner = state.take()?;
         let readers = Readers::new(state.py(), learner.inputs(), learner.options().missing)?;
+        readers.follow(learner.fits());
         Ok(Self { readers, rule: learner.options().rule, lock: Lock::new(learner) })
     }
 
@@ -326,7 +327,7 @@ impl LearnerBase {
             reader.about(name, reader.matrix(pairs, None))
         })?;
         let pairs = pairs.as_ref().map(Borrowed::matrix).transpose()?;
-        self.lock.write(
+        self.learn(
             X.py(),
             |_| LONG_WORK,
             |learner, watch| learner.calibrate(&rows, pairs.as_ref(), watch),

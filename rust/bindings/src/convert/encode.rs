@@ -52,8 +52,13 @@ impl Encoder {
 
     /// The name of a number that was hashed to this column, if one is remembered.
     pub fn hashed_name(&self, column: u32) -> Option<&str> {
-        let mut kept = self.names.iter().filter_map(OnceLock::get);
+        let mut kept = self.places(column).filter_map(OnceLock::get);
         kept.find(|name| name.0 == column).map(|name| &*name.1)
+    }
+
+    /// Where a column's name may be kept.
+    fn places(&self, column: u32) -> impl Iterator<Item = &OnceLock<(u32, Box<str>)>> {
+        (0..4).filter_map(move |i| self.names.get((column as usize + i) % KEPT_NAMES))
     }
 
     /// A number adds to its name's column, and each string is the token `name=value`.
@@ -100,7 +105,7 @@ impl Encoder {
             );
             let column = token_column(name, hashed.buckets);
             if number != 1.0 && name.len() <= 256 {
-                let mut places = (0..4).map(|i| &self.names[(column as usize + i) % KEPT_NAMES]);
+                let mut places = self.places(column);
                 let _ = places.any(|place| place.get_or_init(|| (column, name.into())).0 == column);
             }
             entries.push((column, number));

@@ -1,6 +1,6 @@
 //! Rows and matrices. The plain forms are read here; `shortlist._input` turns any other into one.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use numpy::{
     PyArray1, PyArray2, PyArrayDescrMethods, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2,
@@ -13,18 +13,21 @@ use pyo3::types::{PyDict, PyList, PyTuple};
 use shortlist_core::hash::token_column;
 use shortlist_core::input::{Csr, Features, Kind, Matrix, Row, Schema};
 use shortlist_core::learner::options::Missing;
+use shortlist_core::learner::{Absences, Fit};
 use shortlist_core::{Error, ensure, quoted};
 
 use super::encode::{Encoder, number, token};
 use super::scalars::count;
 use super::{each_row, push};
-use crate::errors::{Outcome, shown};
+use crate::errors::{Outcome, shown, warn};
 use crate::results::check_room;
 
 /// Reads rows for one learner.
 pub struct RowReader {
     pub features: Arc<Features>,
     encoder: Encoder,
+    /// Under `Missing::Mean`, where a user may well take an absent key for a missing value.
+    absences: Option<Mutex<Absences>>,
     /// A `shortlist._input.Layout`.
     layout: Py<PyAny>,
 }
@@ -103,7 +106,42 @@ impl RowReader {
         let hashed = matches!(*features, Features::Hashed(_));
         let layout =
             input(py)?.call_method1("Layout", (features.width(), names, categorical, hashed))?;
-        Ok(Self { encoder: Encoder::new(&features, missing), features, layout: layout.unbind() })
+        let (encoder, absences) =
+            (Encoder::new(&features, missing), (missing == Missing::Mean).then(Mutex::default));
+        Ok(Self { encoder, absences, features, layout: layout.unbind() })
+    }
+
+    /// It is locked only with the GIL held and around no Python code, so it is always free.
+    #[inline]
+    fn absences(&self) -> Option<MutexGuard<'_, Absences>> {
+        self.absences.as_ref()?.try_lock().ok()
+    }
+
+    #[inline]
+    pub fn follow(&self, fit: Fit) {
+        if let Some(mut absences) = self.absences() {
+            absences.follow(fit);
+        }
+    }
+
+    /// Takes the row that a dict gave.
+    #[inline]
+    fn warn_of_absent_keys(&self, py: Python, row: &Row) {
+        let is_number = |column: u32| match &*self.features {
+            Features::Named(schema) => schema.column_at(column as usize).kind == Kind::Number,
+            Features::Hashed(_) => self.encoder.hashed_name(column).is_some(),
+            Features::Count(_) => true,
+        };
+        let Some(found) = self.absences().map(|mut it| it.check(row, is_number)) else { return };
+        for (column, usual) in found {
+            let usual: f64 = format!("{usual:.2e}").parse().unwrap_or(usual);
+            let message = format!(
+                "a dict has no key for the feature {}, which is usually about {usual:?}: an absent \
+                 key means 0, even with missing=\"mean\", so give None if the value is not known",
+                self.describe(column)
+            );
+            warn(py, &message);
+        }
     }
 
     pub fn is_matrix(&self, x: &Bound<PyAny>) -> PyResult<bool> {
@@ -159,7 +197,9 @@ impl RowReader {
         if let Ok(dict) = x.cast_exact::<PyDict>() {
             check_room(dict.len())?;
             // Converting a value can run Python code, and a dict must not change while it is read.
-            return self.named(dict.iter().collect()).map(Some);
+            let row = self.named(dict.iter().collect())?;
+            self.warn_of_absent_keys(x.py(), &row);
+            return Ok(Some(row));
         }
         if let Ok(list) = x.cast_exact::<PyList>() {
             check_room(list.len())?;

@@ -8,14 +8,14 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyMapping};
 use shortlist_core::input::{Features, Row};
 use shortlist_core::learner::options::Missing;
-use shortlist_core::learner::{Inputs, Labels, Rescaled};
+use shortlist_core::learner::{Fit, Inputs, Labels, Rescaled, ScalingNews};
 use shortlist_core::slate::Pick;
 use shortlist_core::{Error, Id, ensure, vec_with_room};
 
 use super::request::Argument;
 use super::rows::{Borrowed, RowReader};
 use super::{each_item, ids};
-use crate::errors::{Outcome, wrong_type};
+use crate::errors::{Outcome, warn, wrong_type};
 use crate::results::{self, check_room};
 use crate::slate::Slate;
 
@@ -208,10 +208,19 @@ impl Readers {
         Ok(slate.and_then(|slate| carried_pairs(&slate.get().picks)))
     }
 
-    /// Tells the user of the columns that were rescaled. The update has been made, so a filter that
-    /// turns the warning into an error cannot make it fail.
     #[inline]
-    pub fn warn(&self, py: Python, rescaled: Vec<Rescaled>) {
+    pub fn follow(&self, fits: Option<[Fit; 2]>) {
+        let Some([of_rows, of_pairs]) = fits else { return };
+        self.row.follow(of_rows);
+        if let Some(pair) = &self.pair {
+            pair.rows.follow(of_pairs);
+        }
+    }
+
+    /// Tells the user of the columns that were rescaled.
+    #[inline]
+    pub fn warn(&self, py: Python, ScalingNews { rescaled, fits }: ScalingNews) {
+        self.follow(fits);
         for Rescaled { column, is_pair_feature } in rescaled {
             let pair = self.pair.as_ref().filter(|_| is_pair_feature);
             let (reader, kind) =
@@ -222,11 +231,7 @@ impl Readers {
                  its source",
                 reader.describe(column)
             );
-            if let Err(error) =
-                py.import("warnings").and_then(|it| it.call_method1("warn", (message,)))
-            {
-                error.write_unraisable(py, None);
-            }
+            warn(py, &message);
         }
     }
 }

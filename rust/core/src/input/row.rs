@@ -41,6 +41,11 @@ impl Row {
         self.dense.then_some(&self.values)
     }
 
+    /// The columns that a sparse row holds, zeros included.
+    pub(crate) fn columns(&self) -> &[u32] {
+        &self.columns
+    }
+
     /// The number of values held, zeros included.
     pub fn stored(&self) -> usize {
         self.values.len()

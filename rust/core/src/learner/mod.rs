@@ -41,10 +41,11 @@ pub use batch::{Batch, PerRow};
 pub use cost::{BRIEF_WORK, LONG_WORK};
 pub use inputs::{Inputs, Labels, Shown};
 pub use outcome::{Outcome, Outcomes};
-pub use rescale::Rescaled;
+pub use rescale::{Rescaled, ScalingNews};
 pub use values::{Among, Quantity};
 
 pub use crate::model::Garbage;
+pub use crate::scaling::absent::{Absences, Fit};
 
 /// Picks slates and learns from the feedback on them.
 pub struct Learner {

@@ -8,6 +8,7 @@ use crate::base::hash::mix;
 use crate::input::Row;
 use crate::model::Round;
 use crate::scaling::Scaler;
+use crate::scaling::absent::{self, Fit};
 use crate::scaling::monitor::{Monitor, PERIOD, Rescaling};
 
 /// One for the requests' rows, and one for pair features.
@@ -23,11 +24,24 @@ pub struct Rescaled {
     pub is_pair_feature: bool,
 }
 
+/// What the readers of rows must hear of after a write.
+pub struct ScalingNews {
+    pub rescaled: Vec<Rescaled>,
+    pub fits: Option<[Fit; 2]>,
+}
+
 impl Learner {
     /// The columns that were rescaled since this was last called, of which the user should be told.
     #[inline]
-    pub fn take_rescaled(&mut self) -> Vec<Rescaled> {
-        std::mem::take(&mut self.rescaled)
+    pub fn take_rescaled(&mut self) -> ScalingNews {
+        ScalingNews { rescaled: std::mem::take(&mut self.rescaled), fits: self.fits() }
+    }
+
+    /// Under `Missing::Mean`, the scalings of rows and of pair rows, once they rest on enough rows.
+    #[inline]
+    pub fn fits(&self) -> Option<[Fit; 2]> {
+        (self.allows_missing() && (self.rounds >= absent::ENOUGH || !self.is_warming_up()))
+            .then(|| [Fit(self.scaler.clone()), Fit(self.pair_scaler.clone())])
     }
 
     /// Whether any of the next so many rounds is likely to rescale a column.

@@ -3,6 +3,7 @@
 //! The way a row is scaled depends on the scaler alone, never on whether the row came dense or
 //! sparse, so that the same values give the same bits.
 
+pub(crate) mod absent;
 mod fit;
 pub(crate) mod monitor;
 
