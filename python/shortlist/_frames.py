@@ -1,5 +1,6 @@
 """Tables from pandas, Polars, Arrow and their like, read through Narwhals."""
 
+import copy
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -154,6 +155,15 @@ class Table:
     def select(self, names: Sequence[Any]) -> None:
         check_names(self._argument, self.names, names)
         self.names = list(names)
+
+    def __len__(self) -> int:
+        return len(self._frame)
+
+    def columns(self, start: int, stop: int) -> list[list[Any]]:
+        """Each column's values in these rows."""
+        part = copy.copy(self)
+        part._frame = self._frame[start:stop]
+        return [part._values(name) for name in self.names]
 
     def numbers(self) -> NDArray[np.float64]:
         matrix = np.empty((len(self._frame), len(self.names)))

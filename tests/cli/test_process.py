@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -33,7 +34,9 @@ def test_the_version_is_the_packages(command):
 def test_a_terminal_gets_a_bar_and_ctrl_c_leaves_no_traceback_or_file(tmp_path):
     screen, terminal = os.openpty()
     line = "simulate --repeats 100 --save m"
-    with start(line, stdout=terminal, stderr=terminal, cwd=tmp_path) as process:
+    # A shell's background job ignores the signal, and its children inherit that.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with start(line, stdout=terminal, stderr=terminal, cwd=tmp_path, preexec_fn=heed) as process:
         os.close(terminal)
         seen = b""
         try:

@@ -8,7 +8,7 @@ from pathlib import Path
 import shortlist
 
 ROOT = Path(shortlist.__file__).parent
-PACKAGES = ["_textio", "_tables", "datasets", "_train", "_cli"]
+PACKAGES = ["_textio", "_tables", "datasets", "_logs", "_train", "_cli"]
 
 
 def imports():
@@ -33,6 +33,6 @@ def test_there_is_no_import_circle():
 
 def test_no_reader_imports_anothers_insides():
     for module, imported in imports().items():
-        others = [each for each in PACKAGES[:3] if each != module.split(".")[1]]
+        others = [each for each in PACKAGES[:4] if each != module.split(".")[1]]
         insides = tuple(f"shortlist.{each}." for each in others)
         assert not [name for name in imported if name.startswith(insides)], module

@@ -122,7 +122,8 @@ def test_free_text_is_hashed_as_the_docs_say(train, csv, table):
             "user_id": str(first.user_id)
         }
 
-    expected = taught(table, Learner(LABELS, Hashed(), size=3), row)
+    features = Hashed(_ids=("region", "user_id"), _text=("query",))
+    expected = taught(table, Learner(LABELS, features, size=3), row)
     assert train(csv(table)).learner.to_bytes() == expected
 
 

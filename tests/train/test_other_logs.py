@@ -66,7 +66,7 @@ def test_vectors_and_lists_are_features(train, saved, file, table, format):
     assert train(path).learner.to_bytes() == train(path, *start).learner.to_bytes() == expected
 
     table["v"] = [["New York", "x"][: int(age) % 3] for age in table.age]
-    learner = Learner(LABELS, Hashed(), size=3)
+    learner = Learner(LABELS, Hashed(_ids=("v",)), size=3)
     expected = taught(table, learner, lambda first: {"age": first.age, "v": first.v})
     assert train(file(FORMATS[format](table))).learner.to_bytes() == expected
 
@@ -147,7 +147,7 @@ MIND = "1\tU1\t5/1/2024 9:05:00 AM\tN7 N8\tN2-1 N-3-0\n1\tU2\t5/2/2024 9:05:00 A
 
 
 def test_minds_slates_are_unpacked(train, file):
-    twin = Learner(["N-3", "N2", "N4"], Hashed(), size=2)
+    twin = Learner(["N-3", "N2", "N4"], Hashed(_ids=("user_id",), _text=("history",)), size=2)
     twin.update({"user_id": "U1", "history": ["n7", "n8"]}, ["N2", "N-3"], clicked=["N2"])
     twin.update({"user_id": "U2"}, ["N4", "N2"], clicked=[])
     assert train(file(MIND)).learner.to_bytes() == twin.to_bytes()

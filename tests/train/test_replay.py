@@ -12,6 +12,7 @@ import pytest
 from shortlist import Hashed, Learner, Ledger
 
 VERSION_1 = Path(__file__).with_name("version-1.jsonl")
+FIRST_DEFAULTS = {"exploration": 0.7, "prior_variance": 4.0, "base_rate": 0.5}
 
 
 @pytest.fixture
@@ -175,7 +176,8 @@ def test_flags_override_the_options_in_the_log(train):
 def test_a_log_of_format_version_1_is_read(train):
     features = {"age": float, "region": ["north", "south"]}
     labels = ["news", "sport", "café"]
-    twin = Learner(labels, features, size=2, missing="mean", examination=[1, 0.6], unknown="skip")
+    options = {"missing": "mean", "examination": [1, 0.6], "unknown": "skip"}
+    twin = Learner(labels, features, size=2, **options | FIRST_DEFAULTS)
     twin.update({"age": 31, "region": "north"}, ["news", "sport"], clicked=["sport"])
     twin.update({"age": None, "region": "south"}, ["music", "news"], clicked=["news"])
     twin.decay(0.9)
@@ -222,7 +224,7 @@ def test_a_log_may_come_down_a_pipe(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ('"version":1', '"version":2', "line 1: the log is in format version 2"),
+        ('"version":1', '"version":3', "line 1: the log is in format version 3"),
         ('{"format"', '[\n  {\n  "format"', "line 1: it is not a JSON object"),
         ('"id":"a"', '"id":a', "line 4: it is not a JSON object"),
         ('"type":"decay"', '"type":"\\u001b[2J"', r"line 6: it has the type '\x1b[2J'"),

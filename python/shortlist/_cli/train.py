@@ -2,19 +2,16 @@
 
 import argparse
 import json
-import os
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 from .._learner import Learner
-from .._tables import RowStream, check_spelling, read_named
+from .._logs import LedgerLog, LogOptions, Start, add_log_flags, messages_for, open_log
 from .._textio import Messages, counted
-from .._train._columns import USUAL_NAMES, TableOptions
 from .._train._replay import Replay
-from .._train._source import open_source
+from .._train._table import train_on_table
 from .._train._trainer import Tally, Trainer
-from .._types import Features, Ids
 from ._console import note, say, table, warn
 from ._learner_flags import add_learner_flags, build_learner, flag_of, given_options
 from ._outputs import check_outputs
@@ -30,13 +27,6 @@ A new learner has the options in a ledger's log or, for a table, its commonest
 slate size. The learner's flags override these.
 """
 
-_TABLE = {
-    "features": ("COLUMNS", "the columns that describe a request (default: all that can)"),
-    "ignore": ("COLUMNS", "columns to drop, as in url,dwell_time"),
-    "categories": ("COLUMNS", "columns to read as categories, even if they hold numbers"),
-    "text": ("COLUMNS", "columns to split into words"),
-    "decimal": ("MARK", "the decimal mark, . or , where the numbers leave it open"),
-}
 _LENGTH = ("size", "miss_cost", "min_size", "max_size", "position_costs")
 
 
@@ -45,25 +35,10 @@ def add_parser(subparsers: Subparsers) -> None:
     parser = add_command(subparsers, "train", summary, _EXAMPLES)
     parser.usage = "%(prog)s LOG --output MODEL [--model START] [options]"
     add = parser.add_argument
-    add(
-        "log",
-        metavar="LOG",
-        help="a Ledger's log, or CSV, TSV, Parquet or JSON Lines; it may be compressed",
-    )
     add("--output", required=True, metavar="MODEL", help="where to save the learner")
     add("--model", metavar="START", help="go on from this model, which --output may replace")
     add("--json", action="store_true", help="print one JSON object in place of the table")
-    add("--encoding", metavar="NAME", help="if the text is not UTF-8, UTF-16 or Windows-1252")
-
-    add = parser.add_argument_group("a ledger's log").add_argument
-    add("--every-line", action="store_true", help="also learn the lines that a restart lost")
-
-    add = parser.add_argument_group("a table").add_argument
-    for role, names in USUAL_NAMES.items():
-        usual = ", ".join(names.split()[:3])
-        add(f"--{role}", metavar="COLUMN", help=f"the {role}'s column (default: {usual}, ...)")
-    for name, (metavar, summary) in _TABLE.items():
-        add(f"--{name}", metavar=metavar, help=summary)
+    add_log_flags(parser)
     add_learner_flags(parser)
 
 
@@ -71,10 +46,9 @@ def run(args: argparse.Namespace) -> int:
     given = given_options(args)
     if given and args.model is not None:
         raise ValueError(f"{flag_of(next(iter(given)))} cannot go with --model, which has its own")
-    check_spelling(args.decimal, args.encoding)
-    check_outputs({"--output": args.output}, [args.log])
+    check_outputs({"--output": args.output}, [path for path in (args.log, args.items) if path])
     model = None if args.model is None else Learner.load(args.model)
-    messages = Messages(os.path.expanduser(args.log))
+    messages = messages_for(args.log)
     trainer = _train(args, model, messages)
     trainer.learner.save(args.output)
     for line in messages.notes:
@@ -86,41 +60,22 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _train(args: argparse.Namespace, model: Learner | None, messages: Messages) -> Trainer:
-    build, options = partial(_build, given_options(args)), _table_options(args)
-    with open_source(messages, args.encoding, options) as source:
-        if isinstance(source, RowStream):
-            if args.every_line:
-                raise messages.error("--every-line does not apply to a table; leave it out")
-            # It needs sqlite3, which Python can be built without.
-            from .._train._table import train_on_table
-
-            return train_on_table(source, options, model, build, messages)
-        for name in [*USUAL_NAMES, *_TABLE]:
-            if getattr(args, name) is not None:
-                raise messages.error(f"--{name} does not apply to a ledger's log; leave it out")
-        return Replay(model, build, messages).run(source, every_line=args.every_line)
+    build, options = partial(_build, given_options(args)), LogOptions.of_flags(args)
+    with open_log(args.log, options, messages, [] if model is None else [model]) as log:
+        if isinstance(log, LedgerLog):
+            return Replay(model, build, messages).run(log)
+        return train_on_table(log, model, build, messages)
 
 
-def _table_options(args: argparse.Namespace) -> TableOptions:
-    ignore, categories, text = (
-        read_named(name, getattr(args, name) or "") for name in ("ignore", "categories", "text")
-    )
-    features = None if args.features is None else read_named("features", args.features)
-    roles = {role: getattr(args, role) for role in USUAL_NAMES}
-    return TableOptions(roles, features, ignore, categories, text, args.decimal)
-
-
-def _build(
-    given: Mapping[str, Any], labels: Ids, features: Features, usual: Mapping[str, Any]
-) -> Learner:
-    """A learner with the options that the user gave, and those of `usual` that go with them."""
-    kept = {name: value for name, value in usual.items() if value is not None}
+def _build(given: Mapping[str, Any], start: Start) -> Learner:
+    """A learner with the options that the user gave, and those of the log that go with them."""
+    kept = {name: value for name, value in start.options.items() if value is not None}
     rule = kept.get("rule", "default")
     if given.get("rule", rule) != rule:
         kept = {name: value for name, value in kept.items() if name in (*_LENGTH, "unknown")}
     if "size" in given or ("miss_cost" in given and "size" in kept):
         kept = {name: value for name, value in kept.items() if name not in _LENGTH}
-    return build_learner(labels, features, {**kept, **given})
+    return build_learner(start.labels, start.features, {**kept, **given, **start.inputs()})
 
 
 def _print_json(trainer: Trainer, output: str) -> None:

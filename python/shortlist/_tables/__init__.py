@@ -15,9 +15,10 @@ from ._cells import (
     truth,
 )
 from ._csv import read_csv
+from ._frame import stream_frame
 from ._header import Header
 from ._json import read_json
-from ._kinds import MOST_CATEGORIES, Kind, is_id_name, kind_of
+from ._kinds import MOST_CATEGORIES, Kind, hashed_features, is_id_name, kind_of, schema_categories
 from ._numbers import MAX_VALUE, Decimal, Refuse, plain_numbers, read_numbers
 from ._parquet import Parquet
 from ._printed import INTERVAL, STRING, Unreadable, is_structure
@@ -61,6 +62,7 @@ __all__ = [
     "check_text",
     "decimal_mark",
     "fold",
+    "hashed_features",
     "holds_structures",
     "is_date",
     "is_from_r",
@@ -81,9 +83,11 @@ __all__ = [
     "read_named",
     "read_numbers",
     "read_vector",
+    "schema_categories",
     "split_words",
     "spooled",
     "stream_csv",
+    "stream_frame",
     "stream_json",
     "structure_in",
     "tidy",

@@ -2,8 +2,11 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from enum import Enum
 
+from .._features import Hashed, IdCategories
+from .._types import Id
 from ._cells import is_date
 from ._numbers import Refuse
 from ._structures import holds_structures, vector_length
@@ -11,6 +14,7 @@ from ._words import categories, missing_words, split_words
 
 MOST_CATEGORIES = 100
 _ID = re.compile(r"(?i:(?:.*[_ .-])?id)|.*[a-z]I[dD]")
+_DIGITS = re.compile(r"[-+]?[0-9]+(?:\.0)?")
 
 
 class Kind(Enum):
@@ -46,3 +50,16 @@ def kind_of(counts: Counter[str], refuse: Refuse) -> Kind:
         spaced = sum(" " in name or not name.isascii() for name in names) > len(names) / 2
         return Kind.TEXT if spaced else Kind.ID
     return Kind.ID if len(names) > MOST_CATEGORIES else Kind.CATEGORY
+
+
+def schema_categories(names: Sequence[Id]) -> list[Id]:
+    """As a schema lists them. Another reader of the file would hand digits over as numbers."""
+    has_numbers = any(_DIGITS.fullmatch(str(name)) for name in names)
+    return IdCategories(names) if has_numbers else list(names)
+
+
+def hashed_features(kinds: Mapping[str, Kind], buckets: int = Hashed().buckets) -> Hashed:
+    """Features that record which of these columns hold names, and which free text."""
+    ids = (name for name, kind in kinds.items() if kind in (Kind.CATEGORY, Kind.ID, Kind.LIST))
+    text = (name for name, kind in kinds.items() if kind is Kind.TEXT)
+    return Hashed(buckets, _ids=tuple(ids), _text=tuple(text))

@@ -28,22 +28,26 @@ class RowStream:
     has_header: bool = True
     delimiter: str | None = None
     """None where cells are not separated text."""
+    strings: Collection[int] = ()
+    """The columns that are known to hold strings, whatever those look like."""
 
 
-def stream_csv(text: TextFile, expected: Collection[str]) -> RowStream:
-    """A last line that is cut short is skipped."""
-    rows = Rows(text, expected, may_be_cut=True)
+def stream_csv(text: TextFile, expected: Collection[str], *, may_be_cut: bool = True) -> RowStream:
+    """A last line that is cut short is skipped, if the file `may_be_cut`."""
+    rows = Rows(text, expected, may_be_cut=may_be_cut)
     layout = rows.layout
     return RowStream(rows.names, rows, layout.first_line, layout.has_header, layout.delimiter)
 
 
 @contextmanager
-def stream_json(text: TextFile) -> Iterator[RowStream]:
+def stream_json(text: TextFile, *, may_be_cut: bool = True) -> Iterator[RowStream]:
     """Likewise. An object's keys are columns, as `a.b`, and a list is a cell of JSON."""
     places: dict[str, int] = {}
 
     def flattened() -> Iterator[Row]:
-        for line, record in json_records(text, json.JSONDecoder(strict=False), may_be_cut=True):
+        for line, record in json_records(
+            text, json.JSONDecoder(strict=False), may_be_cut=may_be_cut
+        ):
             found = {places.setdefault(key, len(places)): cell for key, cell in _leaves(record)}
             if len(places) > _MOST_KEYS:
                 problem = f"the records have over {_MOST_KEYS:,} keys; give each the same few"

@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .._errors import DataFileError
+
+# What is quoted or is a command stays as it is. `option` has spelt some flags both ways.
+_FLAG = re.compile(
+    r"(?P<quoted>(?<!\w)'[^']*'|`[^`]*`)|--\S+ (?:'[^']*'|\S+) \((?P<both>.*?) in Python\)"
+    r"|(?<![\w-])--(?P<name>[a-z][a-z-]*)(?: (?P<value>'[^']*'))?"
+)
 
 
 @dataclass
@@ -21,19 +28,30 @@ class Messages:
     """A guess about the whole file, which could be the cause of any error."""
     unit: str = "line"
     """What places in the file are counted in."""
+    in_python: bool = False
+    """Whether the caller gave keywords, so that a cure should not name flags."""
 
     def error(self, problem: str, line: int | None = None) -> DataFileError:
         """An error to raise. `problem` ends with the cure."""
         place = self.file if line is None else f"{self.file}, {self.unit} {line}"
         caveat = "" if self.caveat is None else f" ({self.caveat})"
-        return DataFileError(printable(f"{place}: {problem}{caveat}"))
+        return DataFileError(printable(f"{place}: {self._spelt(problem + caveat)}"))
 
     def warn(self, problem: str) -> None:
-        self.warnings.append(printable(f"{self.file}: {problem}"))
+        self.warnings.append(printable(f"{self.file}: {self._spelt(problem)}"))
 
     def note(self, remark: str) -> None:
         if printable(remark) not in self.notes:
             self.notes.append(printable(remark))
+
+    def _spelt(self, problem: str) -> str:
+        return _FLAG.sub(_as_keyword, problem) if self.in_python else problem
+
+
+def _as_keyword(flag: re.Match[str]) -> str:
+    if flag["quoted"] or flag["both"]:
+        return flag["quoted"] or flag["both"]
+    return f"{flag['name'].replace('-', '_')}={flag['value'] or ''}"
 
 
 def printable(text: str) -> str:

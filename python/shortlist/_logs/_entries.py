@@ -19,6 +19,7 @@ _MEMBERS: dict[str, dict[str, str]] = {
     **{kind: {"ids": _IDS} for kind in CHANGES},
     "decay": {"keep": "a number"},
 }
+_OPTIONAL = {"eligible": _IDS, "exclude": _IDS, "size": "a whole number", "epsilon": "a number"}
 _TYPES: dict[str, list[type]] = {
     "a whole number": [int],
     "a number": [int, float],
@@ -84,7 +85,14 @@ def _checked(entry: Entry, number: int, messages: Messages) -> Entry:
             number,
         )
     for name, right in [("round", "a whole number"), *_MEMBERS[kind].items()]:
-        value: Any = entry.get(name)
-        if type(value) not in _TYPES[right] or (right == _IDS and {*map(type, value)} - {str, int}):
-            raise messages.error(f"its {name!r} must be {right}; correct it or remove it", number)
+        _check(entry.get(name), name, right, number, messages)
+    if kind == "decision":
+        for name, right in _OPTIONAL.items():
+            if (value := entry.get(name)) is not None:
+                _check(value, name, right, number, messages)
     return entry
+
+
+def _check(value: Any, name: str, right: str, number: int, messages: Messages) -> None:
+    if type(value) not in _TYPES[right] or (right == _IDS and {*map(type, value)} - {str, int}):
+        raise messages.error(f"its {name!r} must be {right}; correct it or remove it", number)

@@ -1,9 +1,10 @@
 """What a table's labels, positions and clicks mean, and the slates that they make."""
 
-import re
+import copy
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
+from operator import itemgetter
 
 from .._tables import (
     TICKS,
@@ -19,110 +20,99 @@ from .._tables import (
 from .._textio import Messages, counted, quote
 from .._types import Id
 from ._columns import Columns
-from ._requests import Impression, Request
-
-# A column of whole numbers with a gap in it is written as 3.0.
-_WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,18})(?:[.,]0+)?")
-_NO_ID = {"", "NULL", "null", "\\N", "<NA>", "NaN", "#N/A"}
+from ._ids import NO_ID
+from ._requests import Impression, Rows
 
 
 class Impressions:
     """Reads the rows once, and then knows enough of all of them to make each slate."""
 
-    def __init__(self, columns: Columns, messages: Messages) -> None:
+    def __init__(self, columns: Columns, messages: Messages, *, propensities: bool) -> None:
         self._columns, self._messages = columns, messages
+        self._propensity = columns.propensity if propensities else None
         self.labels: dict[str, None] = {}
         self.rows = 0
         self._first_position, self._last_position = 1, 0
         self._says_no = self._says_yes = self._has_misses = False
         self._oddities: Counter[str] = Counter()
 
-    def read(self, rows: Iterable[Row]) -> Iterator[tuple[str, Request]]:
+    def read(self, rows: Iterable[Row]) -> Iterator[tuple[str, Rows]]:
+        """Each row that says something, with its request's id."""
         columns = self._columns
+        request, label_at, others = columns.request, columns.label, _picker(columns.others)
         for line, cells in rows:
-            id = f"{self.rows}" if columns.request is None else cells[columns.request].strip()
-            if id in _NO_ID or cells[columns.label].strip() in _NO_ID:
+            id = "any" if request is None else cells[request].strip()
+            label = cells[label_at].strip()
+            if id in NO_ID or label in NO_ID:
                 self._oddities["skipped {} with no request or no label"] += 1
                 continue
             try:
-                impressions = self._impressions(cells)
+                impressions = self._impressions(line, label, cells)
             except ValueError as error:
                 raise self._messages.error(str(error), line) from None
-            for position, label, reward in impressions:
-                if position is not None:
+            for position, label, reward, _, _, _ in impressions:
+                if (
+                    position is not None
+                    and not self._first_position <= position <= self._last_position
+                ):
                     self._first_position = min(self._first_position, position)
                     self._last_position = max(self._last_position, position)
-                if reward is not None:
-                    self._says_no |= reward == 0
-                    self._says_yes |= reward > 0
+                if reward == 0:
+                    self._says_no = True
+                elif reward is not None:
+                    self._says_yes = True
                     if reward > 1:
                         self._oddities["read a number above 1 as one click in {}"] += 1
                 self.labels[label] = None
             self.rows += 1
-            yield id, Request(line, impressions, [cells[at] for at in columns.others], set())
+            yield id, Rows(line, impressions, others(cells), set())
 
     @property
     def positions(self) -> int:
         """How many there are, from the first to the last that a row has."""
         return max(self._last_position - self._first_position + 1, 1)
 
-    def _impressions(self, cells: list[str]) -> list[Impression]:
+    def _impressions(self, line: int, label: str, cells: list[str]) -> list[Impression]:
         columns = self._columns
-        label = cells[columns.label].strip()
         if columns.click is None:
-            return list(map(_unpacked, label.split()))
+            return [(None, *_unpacked(word), None, line, None) for word in label.split()]
         if label not in self.labels and (is_structure(label) or is_packed_slate(label)):
             raise ValueError(
                 f"the label {quote(label)} is a list or an object; write a row for each label shown"
             )
         position = None if columns.position is None else _position(cells[columns.position])
-        return [(position, label, _reward(cells[columns.click]))]
+        propensity = None if self._propensity is None else _propensity(cells[self._propensity])
+        pairs = [cells[at] for at in columns.pairs] if columns.pairs else None
+        return [(position, label, _reward(cells[columns.click]), propensity, line, pairs)]
 
-    def ids(self, known: Id | None) -> dict[str, Id]:
-        """Each label's id, of the same type as a `known` one; else an int if they all can be."""
-        wholes = {label: _whole(label) for label in self.labels}
-        words = [label for label, whole in wholes.items() if whole is None]
-        if words and isinstance(known, int):
-            raise self._messages.error(
-                f"the label {quote(words[0])} is not a whole number, as the model's are; check "
-                "--label"
-            )
-        as_text = bool(words) or isinstance(known, str)
-        return {
-            label: label if as_text or whole is None else whole for label, whole in wholes.items()
-        }
+    def for_another_pass(self) -> "Impressions":
+        """A copy whose slates' oddities are counted apart."""
+        other = copy.copy(self)
+        other._oddities = self._oddities.copy()
+        return other
 
-    def slate(
-        self, request: Request, ids: Mapping[str, Id], looked_at: int
-    ) -> tuple[list[Id], list[float]]:
-        """The ids in display order, and their rewards.
-
-        Each of the first `looked_at` positions that has no row gets an id of the other type,
-        which no label can have.
-        """
-        impressions, rewards = request.impressions, dict[Id, float]()
-        if self._columns.position is not None:
-            impressions = sorted(impressions, key=lambda each: each[0] or 0)
-        before, gaps = None, list[Id]()
-        for order, (position, label, reward) in enumerate(impressions):
-            id = ids[label]
+    def slate(self, impressions: list[Impression], ids: Mapping[str, Id]) -> list[Impression]:
+        """In display order, each label once, with a position from 0 and a reward up to 1."""
+        if self._columns.position is not None and len(impressions) > 1:
+            impressions = sorted(impressions, key=itemgetter(0))
+        slate: dict[Id, Impression] = {}
+        before = None
+        for order, (position, label, reward, propensity, line, pairs) in enumerate(impressions):
             if reward is None and self._says_no:
                 self._oddities["skipped {} whose click is unknown"] += 1
                 continue
-            if id in rewards:
+            id, reward = ids[label], min(reward, 1.0) if reward else 0.0
+            if (first := slate.get(id)) is not None:
                 self._oddities["merged {} that repeat a label of their request"] += 1
+                slate[id] = (*first[:2], max(first[2] or 0.0, reward), *first[3:])
             else:
                 if position is not None and position == before:
                     self._oddities["kept the file's order for {} whose position is taken"] += 1
                 place = order if position is None else position - self._first_position
-                for gap in range(len(rewards), min(place, looked_at)):
-                    gaps.append(gap if isinstance(id, str) else str(gap))
-                    rewards[gaps[-1]] = 0.0
-            rewards[id], before = max(rewards.get(id, 0.0), min(reward or 0.0, 1.0)), position
-        self._has_misses = self._has_misses or any(
-            reward < 1 for id, reward in rewards.items() if id not in gaps
-        )
-        return list(rewards), list(rewards.values())
+                slate[id] = (place, label, reward, propensity, line, pairs)
+            before = position
+        self._has_misses = self._has_misses or any(each[2] != 1 for each in slate.values())
+        return list(slate.values())
 
     def report(self) -> None:
         for problem, count in self._oddities.items():
@@ -144,18 +134,19 @@ class Impressions:
             )
 
 
-def _unpacked(word: str) -> Impression:
+def _picker(places: list[int]) -> Callable[[list[str]], list[str]]:
+    if places and places == list(range(places[0], places[-1] + 1)):
+        return itemgetter(slice(places[0], places[-1] + 1))
+    return lambda cells: [cells[at] for at in places]
+
+
+def _unpacked(word: str) -> tuple[str, float]:
     label, _, click = word.rpartition("-")
     if not label or click not in ("0", "1"):
         raise ValueError(
             f"{quote(word)} is not a label with its click, as in N2-1 or N3-0; correct it"
         )
-    return None, label, float(click)
-
-
-def _whole(cell: str) -> int | None:
-    match = _WHOLE.fullmatch(cell)
-    return int(match[1]) if match and -(2**63) <= int(match[1]) < 2**63 else None
+    return label, float(click)
 
 
 def _number(cell: str) -> float | None:
@@ -187,3 +178,18 @@ def _reward(cell: str) -> float | None:
             "--click"
         )
     return value
+
+
+def _propensity(cell: str) -> float | None:
+    try:
+        value: float | None = float(cell)
+    except ValueError:
+        value = _number(cell)
+    if value is not None and 0 < value <= 1:
+        return value
+    if is_missing_number(cell):
+        return None
+    raise ValueError(
+        f"the propensity {quote(cell)} is not above 0 and at most 1; correct it, or check "
+        "--propensity"
+    )

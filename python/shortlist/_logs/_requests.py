@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeAlias
 
 from .._tables import fold
 
-Impression: TypeAlias = tuple[int | None, str, float | None]
-"""A position, a label and a reward. The first and the last are None where the file has none."""
+Impression: TypeAlias = tuple[int | None, str, float | None, float | None, int, list[str] | None]
+"""A position, a label, a reward, a propensity, a line and pair cells; None where not given."""
 
 _IN_ORDER = """
     SELECT first.rowid, part.content FROM parts AS first CROSS JOIN parts AS part
@@ -20,7 +20,9 @@ _IN_ORDER = """
 """
 
 
-class Request(NamedTuple):
+class Rows(NamedTuple):
+    """Some or all of a request's rows."""
+
     line: int
     impressions: list[Impression]
     cells: list[str]
@@ -28,7 +30,7 @@ class Request(NamedTuple):
     varying: set[int]
     """Those of the cells that are not the same in every row."""
 
-    def absorb(self, other: "Request") -> None:
+    def absorb(self, other: "Rows") -> None:
         self.impressions.extend(other.impressions)
         self.varying.update(other.varying)
         if other.cells != self.cells:
@@ -39,21 +41,9 @@ class Request(NamedTuple):
                     self.varying.add(at)
 
 
-class Requests:
-    """Iterates, any number of times, over whole requests in the order of their first rows."""
-
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
-
-    def __iter__(self) -> Iterator[Request]:
-        parts = self._database.execute(_IN_ORDER)
-        for _, request in _joined((at, Request(*marshal.loads(part))) for at, part in parts):
-            yield request
-
-
 @contextmanager
-def gathered(rows: Iterable[tuple[str, Request]]) -> Iterator[Requests]:
-    """`rows` has an id and a request of one impression for each row."""
+def gathered(rows: Iterable[tuple[str, Rows]]) -> Iterator[Iterator[Rows]]:
+    """Whole requests, in the order of their first rows. Each row comes with its request's id."""
     try:
         # With no name, the database is a temporary file that goes when it is closed.
         with closing(sqlite3.connect("")) as database:
@@ -61,7 +51,9 @@ def gathered(rows: Iterable[tuple[str, Request]]) -> Iterator[Requests]:
             parts = ((id, marshal.dumps(tuple(part))) for id, part in _joined(rows))
             database.executemany("INSERT INTO parts VALUES (?, ?)", parts)
             database.execute("CREATE INDEX by_id ON parts (id)")
-            yield Requests(database)
+            found = database.execute(_IN_ORDER)
+            loaded = ((at, Rows._make(marshal.loads(part))) for at, part in found)
+            yield map(itemgetter(1), _joined(loaded))
     except sqlite3.OperationalError as error:
         raise OSError(
             f"the requests cannot be sorted in the temporary folder ({error}): set TMPDIR to one "
@@ -69,7 +61,7 @@ def gathered(rows: Iterable[tuple[str, Request]]) -> Iterator[Requests]:
         ) from None
 
 
-def _joined(parts: Iterable[tuple[object, Request]]) -> Iterator[tuple[object, Request]]:
+def _joined(parts: Iterable[tuple[object, Rows]]) -> Iterator[tuple[object, Rows]]:
     """Neighbours with the same key, as one."""
     for key, run in groupby(parts, itemgetter(0)):
         requests = map(itemgetter(1), run)

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
-from .._features import Hashed
+from .._features import Hashed, Text
 from .._tables import (
     MOST_CATEGORIES,
     Decimal,
@@ -16,22 +16,32 @@ from .._tables import (
     Refuse,
     categories,
     decimal_mark,
+    hashed_features,
     holds_structures,
     is_date,
     is_id_name,
     kind_of,
     missing_words,
+    read_list,
     read_numbers,
+    schema_categories,
     vector_length,
 )
 from .._textio import Messages, counted, listed, quote
 from .._types import Features, Row
+from ._options import LogOptions
 from ._readers import Categories, Lists, Numbers, Vectors, Words, refusal
-from ._requests import Request
+from ._side import MOST_COLUMNS, TEXT_BUCKETS, are_joined_names, shares
 from ._survey import Sample, Survey
 
 Reader: TypeAlias = Numbers | Vectors | Categories | Words | Lists
 
+_HOW_TO_ORDER = {
+    "features": "list them in order with --features",
+    "pair_features": "list them in order with --pairs",
+    "label_features": "give it those columns, in order, beside the labels",
+}
+_UNITS = {"features": "request", "pair features": "row", "label features": "row"}
 _TIME = re.compile(r"(?:.*[_ .-])?(?:ts|epoch|timestamp)(?:[_ .-].*)?", re.IGNORECASE)
 _MAYBE_TIME = re.compile(r".*(?:time|date|day|[_ ]at)(?:[_ .-].*)?", re.IGNORECASE)
 # Seconds or finer units since 1970, 20250301, or a spreadsheet's count of days.
@@ -54,9 +64,24 @@ class Feature:
         return [self.name]
 
 
+class Cells(Protocol):
+    def __getitem__(self, column: int, /) -> list[str]: ...
+
+
+def forced_kinds(header: Header, places: list[int], options: LogOptions) -> dict[int, Kind]:
+    """The kinds that the user gave, by the column's index in `places`."""
+    return {
+        places.index(at): kind
+        for kind, named in [(Kind.CATEGORY, options.categories), (Kind.TEXT, options.text)]
+        for at in header.pick(named)
+        if at in places
+    }
+
+
 class Encoding:
     """`forced` has the user's kind for some columns. Columns `asked` for are all kept.
 
+    `kind` is the learner's argument that these columns are for, such as `label_features`.
     `by_row` says that each row is a request. `used` has the feature for each column that is one.
     """
 
@@ -68,11 +93,15 @@ class Encoding:
         decimal: Decimal,
         messages: Messages,
         *,
+        kind: str,
         asked: bool,
         by_row: bool,
     ) -> None:
         self._survey, self._forced, self._messages = survey, forced, messages
         self._by_row, self._is_fixed = by_row, isinstance(model, list | dict | int)
+        self._what, self._model = kind.replace("_", " "), model
+        self._is_narrow = kind != "features" and model is None
+        """Whether a schema is to be made that fits in `MOST_COLUMNS`."""
         cells = (cell for each in survey.samples for cell in list(each.counts)[:200])
         self._decimal = replace(decimal, likely=decimal.likely or decimal_mark(cells))
         self._left_out: dict[str, list[str]] = {}
@@ -81,12 +110,12 @@ class Encoding:
             self._match(model if isinstance(model, dict) else dict.fromkeys(model, float))
         else:
             self._infer(keep_all=asked or model == len(survey.samples), numbers=type(model) is int)
-        self._names = [name for feature in self.used.values() for name in feature.names]
         self.features = self._features() if model is None else model
+        self._names = [name for feature in self.used.values() for name in feature.names]
         if isinstance(model, int) and model != len(self._names):
             raise messages.error(
-                f"the model has {counted(model, 'feature')}, and the table has "
-                f"{listed(self._names) or 'none'}; list them in order with --features"
+                f"the model has {counted(model, self._what[:-1])}, and the table has "
+                f"{listed(self._names) or 'none'}; {_HOW_TO_ORDER[kind]}"
             )
         if len(set(self._names)) < len(self._names):
             name = Counter(self._names).most_common(1)[0][0]
@@ -96,15 +125,15 @@ class Encoding:
         numbers = [at for at, each in self.used.items() if each.kind in (Kind.NUMBER, Kind.VECTOR)]
         return any(self._survey.samples[at].has_gaps for at in numbers)
 
-    def rows(self, batch: list[Request]) -> Iterator[Row]:
+    def rows(self, lines: Sequence[int], cells: Cells) -> list[Row]:
         columns: list[Any] = []
         for at, feature in self.used.items():
-            read = self._read(at, batch)
+            read = self._read(feature, lines, cells[at])
             columns += zip(*read, strict=True) if feature.kind is Kind.VECTOR else [read]
-        for i in range(len(batch)):
-            values = [column[i] for column in columns]
-            named = not isinstance(self.features, int)
-            yield dict(zip(self._names, values, strict=True)) if named else values
+        rows = zip(*columns, strict=True) if columns else [()] * len(lines)
+        if isinstance(self.features, int):
+            return list(map(list, rows))
+        return [dict(zip(self._names, values, strict=True)) for values in rows]
 
     def report(self) -> None:
         kinds: dict[str, list[str]] = {}
@@ -116,20 +145,20 @@ class Encoding:
                     f"{quote(name)} differs between the rows of {counted(varying, 'request')}; "
                     "used the first"
                 )
-            if isinstance(reader, Categories) and reader.unlisted:
+            among = reader.among if isinstance(reader, Lists) else reader
+            if isinstance(among, Categories) and among.unlisted and self._is_fixed:
                 self._messages.warn(
                     f"{quote(name)} has a category that the model lacks, and so counts as none, "
-                    f"in {counted(reader.unlisted, 'request')}"
+                    f"in {counted(among.unlisted, _UNITS[self._what])}"
                 )
         parts = [f"{listed(names)} as {kind}" for kind, names in kinds.items()]
         hashed = ", all hashed" if parts and isinstance(self.features, Hashed) else ""
-        self._messages.note(f"features: {'; '.join(parts) or 'none'}{hashed}")
+        self._messages.note(f"{self._what}: {'; '.join(parts) or 'none'}{hashed}")
         for reason, names in self._left_out.items():
             self._messages.note(f"left out {listed(names)} ({reason})")
 
-    def _read(self, at: int, batch: list[Request]) -> list[Any]:
-        feature, cells = self.used[at], [request.cells[at] for request in batch]
-        refuse = self._refusal(feature.name, lambda cell: batch[cells.index(cell)].line)
+    def _read(self, feature: Feature, lines: Sequence[int], cells: list[str]) -> list[Any]:
+        refuse = self._refusal(feature.name, lambda cell: lines[cells.index(cell)])
         return feature.reader.read(cells, refuse)
 
     def _refusal(self, name: str, line_of: Callable[[str], int]) -> Refuse:
@@ -146,19 +175,26 @@ class Encoding:
             stem = name.rpartition(".")[0]
             if header.matches(name):
                 at = header.one(name)
-                self.used[at] = (
-                    Feature(name, Kind.NUMBER, self._numbers(samples[at]))
-                    if kind is float
-                    else Feature(name, Kind.CATEGORY, Categories(kind))
-                )
+                self.used[at] = self._as_in_schema(name, kind, samples[at])
             elif header.matches(stem) and name in self._vector(header.one(stem), stem, schema):
                 continue
             else:
                 absent.append(name)
         if absent:
-            raise header.error(f"it lacks the model's features {listed(absent)}; add those columns")
+            raise header.error(
+                f"it lacks the model's {self._what} {listed(absent)}; add those columns"
+            )
         if extra := [each.name for at, each in enumerate(samples) if at not in self.used]:
             self._left_out["not in the model"] = extra
+
+    def _as_in_schema(self, name: str, kind: Any, sample: Sample) -> Feature:
+        if kind is float:
+            return Feature(name, Kind.NUMBER, self._numbers(sample))
+        if isinstance(kind, Text):
+            return Feature(name, Kind.TEXT, Words(split=False))
+        if holds_structures(sample.counts) and sample.counts.keys().isdisjoint(kind):
+            return Feature(name, Kind.LIST, Lists(Categories(kind)))
+        return Feature(name, Kind.CATEGORY, Categories(kind))
 
     def _vector(self, at: int, name: str, schema: dict[str, Any]) -> list[str]:
         """Takes a column for the model's `name.0`, `name.1` and so on, and gives those names."""
@@ -171,7 +207,8 @@ class Encoding:
         for at, sample in enumerate(self._survey.samples):
             missing = missing_words(sample.counts)
             known = Counter({cell: n for cell, n in sample.counts.items() if cell not in missing})
-            reason = None if keep_all or at in self._forced else self._unfit(sample, known)
+            forced = self._forced.get(at) or self._recorded_kind(sample, known)
+            reason = None if keep_all or forced else self._unfit(sample, known)
             if reason is not None:
                 self._left_out.setdefault(reason, []).append(sample.name)
                 continue
@@ -179,8 +216,17 @@ class Encoding:
                 is_vector = holds_structures(known) and not self._is_numeric(sample)
                 kind = Kind.VECTOR if is_vector else Kind.NUMBER
             else:
-                kind = self._forced.get(at) or self._kind(sample, known)
+                kind = forced or self._kind(sample, known)
             self.used[at] = Feature(sample.name, kind, self._reader(kind, sample, known))
+
+    def _recorded_kind(self, sample: Sample, known: Counter[str]) -> Kind | None:
+        """The kind that the column had when a hashed model was first trained."""
+        model = self._model
+        if isinstance(model, Hashed) and sample.name in model._text:
+            return Kind.TEXT
+        if isinstance(model, Hashed) and sample.name in model._ids:
+            return Kind.LIST if holds_structures(known) else Kind.ID
+        return None
 
     def _unfit(self, sample: Sample, known: Counter[str]) -> str | None:
         """Why a column would not help to choose for a new request."""
@@ -196,13 +242,15 @@ class Encoding:
             return "row numbers"
         coded = is_id_name(sample.name) or not any(" " in cell.strip() for cell in known)
         if unique and len(known) >= 20 and coded and not holds_structures(known):
-            return None if self._is_numeric(sample) else "different in every request"
+            return None if self._is_numeric(sample) else f"different in every {_UNITS[self._what]}"
         return None
 
     def _kind(self, sample: Sample, known: Counter[str]) -> Kind:
         if self._is_numeric(sample):
             return Kind.NUMBER
         kind = kind_of(known, self._refusal_in(sample))
+        if self._is_narrow and kind in (Kind.CATEGORY, Kind.ID) and are_joined_names(known):
+            return Kind.TEXT
         if kind in (Kind.CATEGORY, Kind.DATE):
             return Kind.ID if is_id_name(sample.name) else Kind.CATEGORY
         return kind
@@ -214,7 +262,8 @@ class Encoding:
             case Kind.VECTOR:
                 return Vectors(vector_length(known, self._refusal_in(sample)) or 1)
             case Kind.TEXT:
-                return Words()
+                model = self._model
+                return Words(split=isinstance(model, Hashed) and sample.name not in model._text)
             case Kind.LIST:
                 return Lists()
         names = categories(known)[0]
@@ -233,17 +282,72 @@ class Encoding:
         return Numbers(replace(self._decimal, likely=mark))
 
     def _features(self) -> Features:
+        kinds = self._narrow_kinds() if self._is_narrow else {}
         schema: dict[str, Any] = {}
-        for feature in self.used.values():
+        for at, feature in self.used.items():
             if feature.kind in (Kind.NUMBER, Kind.VECTOR):
                 schema |= dict.fromkeys(feature.names, float)
+            elif at in kinds:
+                schema[feature.name] = kinds[at]
             elif isinstance(feature.reader, Categories) and feature.reader.categories:
-                schema[feature.name] = list(feature.reader.categories)
+                schema[feature.name] = schema_categories(feature.reader.categories)
             else:
-                return Hashed()
+                return hashed_features({each.name: each.kind for each in self.used.values()})
         if all(kind is float for kind in schema.values()):
             return list(schema) or 0
         return schema
+
+    def _narrow_kinds(self) -> dict[int, Any]:
+        """The schema's entry for each column that is not of numbers. The rarest names give way."""
+        numeric = (Kind.NUMBER, Kind.VECTOR)
+        names = {
+            at: self._commonest(at)
+            for at, each in self.used.items()
+            if each.kind not in (*numeric, Kind.TEXT)
+        }
+        wishes = {at: len(each) for at, each in names.items()}
+        wishes |= {at: TEXT_BUCKETS for at, each in self.used.items() if each.kind is Kind.TEXT}
+        numbers = sum(len(each.names) for each in self.used.values() if each.kind in numeric)
+        if numbers > MOST_COLUMNS:
+            raise self._messages.error(
+                f"its {self._what} have {numbers:,} numbers, and a learner takes at most "
+                f"{MOST_COLUMNS:,}; drop some columns, or shorten the vectors"
+            )
+        kinds: dict[int, Any] = {}
+        for at, width in shares(wishes, MOST_COLUMNS - numbers).items():
+            feature = self.used[at]
+            if not width:
+                reason = "no room" if wishes[at] else "no value comes twice"
+                self._left_out.setdefault(reason, []).append(self.used.pop(at).name)
+            elif feature.kind is Kind.TEXT:
+                kinds[at] = Text(width)
+            else:
+                if width < wishes[at]:
+                    self._messages.note(
+                        f"{quote(feature.name)} keeps its {width:,} commonest values, so that the "
+                        f"{self._what} fit in {MOST_COLUMNS:,} columns"
+                    )
+                among = Categories(categories(Counter(names[at][:width]))[0])
+                kinds[at] = schema_categories(among.categories)
+                self.used[at] = replace(
+                    feature, reader=Lists(among) if feature.kind is Kind.LIST else among
+                )
+        return kinds
+
+    def _commonest(self, at: int) -> list[str]:
+        """A column's names by their counts. Among many, one that comes once is of no use."""
+        sample = self._survey.samples[at]
+        missing, counts = missing_words(sample.counts), Counter[str]()
+        for cell, n in sample.counts.items():
+            if self.used[at].kind is Kind.LIST:
+                counts.update(dict.fromkeys(read_list(cell, self._refusal_in(sample)) or (), n))
+            elif cell not in missing:
+                counts[cell] = n
+        names, codes = categories(counts)
+        merged = Counter[str]()
+        for spelling, n in counts.items():
+            merged[names[codes[spelling]]] += n
+        return [name for name, n in merged.most_common() if n > 1 or len(names) <= MOST_CATEGORIES]
 
 
 def _counts_rows(cells: Collection[str]) -> bool:

@@ -1,40 +1,20 @@
 """Finds which column of a table of impressions is which."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from .._tables import Header, Named, Row, RowStream, fold, is_date, is_packed_slate, is_structure
 from .._textio import listed, quote
+from ._options import USUAL_NAMES, LogOptions
 
-# The likeliest first. Letter case and all but letters and digits are ignored.
-USUAL_NAMES = {
-    "request": "request_id request req_id req decision_id slate_id search_id query_id qid "
-    "impression_id id session_id",
-    "label": "label label_id item_id item product_id product article_id article content_id ad_id "
-    "doc_id arm action",
-    "position": "position pos rank slot",
-    "click": "click clicked clicks is_click is_clicked was_clicked reward",
-    "propensity": "propensity propensity_score pscore action_prob action_probability "
-    "logging_prob logging_probability selection_prob selection_probability prob probability",
-}
 # The layout of Microsoft's MIND, which has no header.
 _MIND = ["impression_id", "user_id", "time", "history", "impressions"]
 _PROPENSITY = re.compile(
     r"(?:inverse|inv|log|logged|logging|action|item|position|slate|policy|behaviou?r|estimated)*"
     r"(?:propensit|pscore).*|(?:action|logging|logged|selection)prob(?:ability)?"
 )
-
-
-@dataclass(frozen=True)
-class TableOptions:
-    roles: Mapping[str, str | None]
-    """The column that the user named for each key of `USUAL_NAMES`, or None."""
-    features: Named | None
-    ignore: Named
-    categories: Named
-    text: Named
-    decimal: str | None
+_DERIVED = re.compile(r"inv|log(?!g)|.*(?:weight|log$|inverse)")
 
 
 @dataclass(frozen=True)
@@ -45,7 +25,10 @@ class Columns:
     position: int | None
     click: int | None
     """None where the label's column packs whole slates with their clicks."""
+    propensity: int | None
     propensities: list[int]
+    """All that are named like one, of which none is a feature."""
+    pairs: list[int]
     others: list[int]
     """The columns that may be features."""
     candidates: list[int]
@@ -57,8 +40,8 @@ class Columns:
 
 
 def with_known_names(
-    table: RowStream, first: list[Row], options: TableOptions
-) -> tuple[list[str], TableOptions]:
+    table: RowStream, first: list[Row], options: LogOptions
+) -> tuple[list[str], LogOptions]:
     """The columns' names. MIND's are supplied, and its history is a list of words."""
     is_mind = (
         not (table.has_header or options.roles["click"])
@@ -73,20 +56,28 @@ def with_known_names(
 
 
 def find_columns(
-    header: Header, first: list[Row], options: TableOptions, needed: Collection[str]
+    header: Header,
+    first: list[Row],
+    options: LogOptions,
+    needed: Collection[str],
+    needed_pairs: Collection[str],
 ) -> Columns:
-    """`first` are the first rows. `needed` are the features of a model that is to go on."""
+    """`first` are the first rows. `needed` and `needed_pairs` are the features of some models."""
     roles = {role: header.one(name) for role, name in options.roles.items() if name is not None}
     if len(set(roles.values())) < len(roles):
         raise header.error("one column is given for two roles; give each its own")
     asked = None if options.features is None else header.pick(options.features)
     ignored = set(header.pick(options.ignore, repeats=True))
     kept = {at for name in needed for at in header.matches(name)}
+    stems = [name if header.matches(name) else name.rpartition(".")[0] for name in needed_pairs]
+    pairs = [*header.pick(options.pairs), *(at for stem in stems for at in header.matches(stem))]
+    pairs = list(dict.fromkeys(pairs))
     candidates: list[int] = []
     for role, names in USUAL_NAMES.items():
-        taken = {*roles.values(), *(asked or ()), *ignored, *(kept if role == "propensity" else ())}
-        free = {_key(name): name for at, name in enumerate(header.names) if at not in taken}
-        found = [free[key] for key in map(_key, names.split()) if key in free]
+        taken = {*roles.values(), *(asked or ()), *ignored}
+        taken |= {*kept, *pairs} if role == "propensity" else set()
+        free = {name_key(name): name for at, name in enumerate(header.names) if at not in taken}
+        found = [free[key] for key in map(name_key, names.split()) if key in free]
         if role not in roles and found:
             roles[role] = header.one(found[0])
             if role == "request":
@@ -111,7 +102,7 @@ def find_columns(
         at
         for at, name in enumerate(header.names)
         if at == roles.get("propensity")
-        or (_PROPENSITY.fullmatch(_key(name)) and at not in {*kept, *roles.values()})
+        or (_PROPENSITY.fullmatch(name_key(name)) and at not in {*kept, *pairs, *roles.values()})
     ]
     if asked is not None and set(asked) & set(propensities):
         name = header.names[min(set(asked) & set(propensities))]
@@ -121,7 +112,19 @@ def find_columns(
         )
     if asked is not None and set(asked) & set(roles.values()):
         raise header.error("the request, label, position or click is among --features; take it out")
-    taken = {*ignored, *roles.values(), *propensities}
+    if clash := set(pairs) & {*roles.values(), *(asked or ())}:
+        raise header.error(
+            f"{quote(header.names[min(clash)])} is a pair feature and has another use too; give "
+            "it one"
+        )
+    if pairs and "click" not in roles:
+        raise header.error("packed slates have no pair features; write a row for each label shown")
+    plain = (
+        at
+        for at in propensities
+        if at not in ignored and not _DERIVED.match(name_key(header.names[at]))
+    )
+    taken = {*ignored, *roles.values(), *propensities, *pairs}
     others = [
         at for at in (range(len(header.names)) if asked is None else asked) if at not in taken
     ]
@@ -132,7 +135,9 @@ def find_columns(
         roles["label"],
         roles.get("position"),
         roles.get("click"),
+        roles.get("propensity", next(plain, None)),
         propensities,
+        pairs,
         others,
         candidates,
     )
@@ -140,7 +145,7 @@ def find_columns(
 
 def is_row_id(name: str) -> bool:
     """Whether this name for a request is as often that of a row."""
-    return _key(name) in ("id", "impressionid")
+    return name_key(name) in ("id", "impressionid")
 
 
 def _packs_slates(cells: Sequence[str]) -> bool:
@@ -161,5 +166,5 @@ def _lacking(roles: list[str], header: Header, first: list[Row]) -> str:
     )
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
     return re.sub(r"[\W_]", "", fold(name))

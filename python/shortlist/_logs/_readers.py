@@ -62,8 +62,9 @@ class Categories:
 
     def read(self, cells: list[str], refuse: Refuse) -> list[Any]:
         values = list(map(self._find, cells))
-        for cell, value in zip(cells, values, strict=True):
-            self.unlisted += value is None and not is_missing(cell)
+        if None in values:
+            for cell, value in zip(cells, values, strict=True):
+                self.unlisted += value is None and not is_missing(cell)
         return values
 
     def _category(self, cell: str) -> Id | None:
@@ -77,13 +78,27 @@ class Categories:
 
 
 class Words:
+    """Text is left whole for a learner that splits it."""
+
+    def __init__(self, *, split: bool) -> None:
+        self._split = split
+
     def read(self, cells: list[str], refuse: Refuse) -> list[Any]:
-        return [None if is_missing(cell) else split_words(cell) for cell in cells]
+        texts = [None if len(cell) < 40 and is_missing(cell) else cell for cell in cells]
+        return [text if text is None or not self._split else split_words(text) for text in texts]
 
 
 class Lists:
+    """Of any names, or of those `among` some categories."""
+
+    def __init__(self, among: Categories | None = None) -> None:
+        self.among = among
+
     def read(self, cells: list[str], refuse: Refuse) -> list[Any]:
-        return [read_list(cell, refuse) for cell in cells]
+        lists = [read_list(cell, refuse) for cell in cells]
+        if self.among is None:
+            return lists
+        return [names and self.among.read(names, refuse) for names in lists]
 
 
 class Vectors:

@@ -1,0 +1,80 @@
+"""What a log is made of. Each event has the `line` on which it starts, for `Messages.error`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from .._learner import Learner
+from .._types import Features, Id, Row
+
+
+@dataclass(slots=True)
+class Start:
+    """The catalogue as it stands, and a learner that would suit the requests that follow."""
+
+    line: int | None
+    labels: list[Id]
+    features: Features
+    options: dict[str, Any]
+    """A ledger's, with its `rule`. For a table, `size`, and `missing` if a number has gaps."""
+    label_features: Features | None = None
+    label_rows: list[Row] | None = None
+    pair_features: Features | None = None
+    round: int | None = None
+    checksum: int | None = None
+    """This and `round` are None for a table."""
+    decay_frees_cells: bool = True
+
+    def inputs(self) -> dict[str, Any]:
+        """The arguments of `Learner` that describe labels and pairs."""
+        names = ("label_features", "label_rows", "pair_features")
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+    def build(self, **options: Any) -> Learner:
+        """A new learner with these inputs, the default rule, and none of the log's own options."""
+        arguments: dict[str, Any] = {"missing": self.options.get("missing") or "error"}
+        return Learner(self.labels, self.features, **arguments | self.inputs() | options)
+
+
+@dataclass(slots=True)
+class Change:
+    """A logged call on a ledger, such as `add_labels` or `decay`."""
+
+    line: int
+    round: int
+    kind: str
+    ids: list[Id]
+    """Empty unless the call is about labels."""
+    rows: list[Row] | None
+    members: dict[str, Any] = field(repr=False)
+    """The line as it was logged."""
+
+
+@dataclass(slots=True)
+class Request:
+    """One decision with its feedback. What the log does not say is None."""
+
+    line: int
+    row: Row
+    shown: list[Id]
+    positions: Sequence[int]
+    """Of each shown label, counted from 0. A table's can have gaps and ties, and are unbounded."""
+    rewards: list[float]
+    propensities: list[float] | None = None
+    exposures: list[float] | None = None
+    """Computed with the `examination` that the ledger had."""
+    pairs: list[Row] | None = None
+    """A row for each shown label."""
+    eligible: list[Id] | None = None
+    exclude: list[Id] | None = None
+    eligible_pairs: list[Row] | None = None
+    """A row for each eligible label, or else for each label of the ledger's catalogue."""
+    size: int | None = None
+    explore: str | None = None
+    epsilon: float | None = None
+    removed: Sequence[Id] = ()
+    """The shown labels that had left the catalogue before the feedback came."""
+    round: int | None = None
+
+
+Event: TypeAlias = Start | Change | Request
