@@ -8,12 +8,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from shortlist import Learner, simulate, theory
 from shortlist._types import Link
 
+from ._baselines import scale
 from ._common import ROOT, STREAMS, stream, table
 
 Floats = NDArray[np.float64]
@@ -98,11 +100,15 @@ def precision(build: Callable[[], Learner], X: Any, Y: Any, full: bool = False) 
     return f"{np.mean([play(build(), shuffle=seed).precision for seed in (1, 2, 3)]):.3f}"
 
 
-def paper_precisions(X: Floats, Y: Any, size: int) -> list[str]:
+def paper_precisions(X: Any, Y: Any, size: int) -> list[str]:
     """The paper's rule has no scaling or intercept of its own, so it is given both."""
-    standard = (X - X.mean(axis=0)) / X.std(axis=0) / np.sqrt(X.shape[1])
-    Z = np.column_stack([np.ones(len(X)), standard])
-    paper = partial(Learner.paper, Y.shape[1], Z.shape[1], size=size, scaling="unit")
+    ones, is_dense = np.ones((len(Y), 1)), isinstance(X, np.ndarray)
+    if is_dense:
+        Z = np.hstack([ones, scale(X)])
+    else:
+        Z = scipy.sparse.hstack([ones, scale(X.to_scipy())], format="csr")
+    build = partial(Learner.paper, covariance="full" if is_dense else "diagonal", scaling="unit")
+    paper = partial(build, Y.shape[1], Z.shape[1], size=size)
     return [
         precision(partial(paper, norm_bound=1), Z, Y),
         precision(partial(paper, alpha=0.25), Z, Y),
@@ -116,9 +122,7 @@ def public_streams() -> Iterator[list[object]]:
         if (data := stream(name)) is not None:
             X, Y = data.X, data.Y
             default = partial(Learner, Y.shape[1], X.shape[1], size=size)
-            # The sparse streams are too wide for the full covariance of the paper's rule.
-            paper = paper_precisions(X, Y, size) if isinstance(X, np.ndarray) else [""] * 4
-            yield [name, precision(default, X, Y, full=True), *paper]
+            yield [name, precision(default, X, Y, full=True), *paper_precisions(X, Y, size)]
 
 
 def main() -> None:
