@@ -2,12 +2,17 @@
 
 import copy
 import math
+import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+# Up to this many rows, pandas takes longer to hand over a column than to box all its values.
+_SHORT = 200
 
 
 def is_table(value: Any) -> bool:
@@ -121,26 +126,59 @@ def _listed(names: Iterable[Any]) -> str:
     return ", ".join(found[:20]) + more
 
 
+def _plain_columns(frame: Any, names: Sequence[Any]) -> dict[Any, tuple[bool, list[Any]]]:
+    """A pandas table's columns of NumPy's numbers, objects or strings, all read in one call."""
+    dtypes = frame.dtypes.tolist()
+    is_plain = list(map(_is_plain, dtypes))
+    if not any(is_plain):
+        return {}
+    cells = frame.to_numpy(object)
+    columns = np.where(sys.modules["pandas"].isna(cells), np.array(None), cells).T.tolist()
+    return {
+        name: (dtype.kind != "O", values)
+        for name, dtype, values, plain in zip(names, dtypes, columns, is_plain, strict=True)
+        if plain
+    }
+
+
+def _is_plain(dtype: Any) -> bool:
+    if isinstance(dtype, np.dtype):
+        return dtype.kind in "biufO"
+    # Categories that are ints would come out as floats if one were missing.
+    inner = dtype.categories.dtype if dtype.name == "category" else dtype
+    return inner.name in ("str", "string", "object")
+
+
 class Table:
     """The columns of a table, in an order that can be chosen."""
 
     def __init__(self, argument: str, native: Any) -> None:
-        self._argument = argument
-        self._frame: Any
+        self._argument, self._native = argument, native
+        # The columns that have been read already: whether each is numeric, and its values.
+        self._read: dict[Any, tuple[bool, list[Any]]] = {}
         if isinstance(native, np.ndarray):
             _check_no_dates(argument, native.dtype)
-            self._frame, self.names = native, list(native.dtype.names or ())
+            self.names = list(native.dtype.names or ())
             return
+        is_pandas = isinstance(native, getattr(sys.modules.get("pandas"), "DataFrame", ()))
+        if not is_pandas and hasattr(type(native), "collect"):
+            raise TypeError(f"{argument} is a lazy table: collect it first")
+        names = native.columns.tolist() if is_pandas else getattr(native, "column_names", None)
+        # Narwhals refuses repeated names with an error of its own.
+        check_names(argument, list(names or native.columns), None)
+        self.names = names if is_pandas and names else list(self._frame.columns)
+        if is_pandas and len(native) <= _SHORT:
+            self._read = _plain_columns(native, self.names)
+
+    @cached_property
+    def _frame(self) -> Any:
+        if isinstance(native := self._native, np.ndarray):
+            return native
         import narwhals
 
-        if hasattr(type(native), "collect"):
-            raise TypeError(f"{argument} is a lazy table: collect it first")
-        # Narwhals refuses repeated names with an error of its own.
-        check_names(argument, list(getattr(native, "column_names", None) or native.columns), None)
         if hasattr(native, "to_struct_array") and not hasattr(native, "to_batches"):
             native = narwhals.dependencies.get_pyarrow().table(native)
-        self._frame = narwhals.from_native(native, eager_only=True)
-        self.names = list(self._frame.columns)
+        return narwhals.from_native(native, eager_only=True)
 
     @property
     def is_named(self) -> bool:
@@ -166,7 +204,7 @@ class Table:
         return [part._values(name) for name in self.names]
 
     def numbers(self) -> NDArray[np.float64]:
-        matrix = np.empty((len(self._frame), len(self.names)))
+        matrix = np.empty((len(self._native), len(self.names)))
         for i, name in enumerate(self.names):
             matrix[:, i] = self._numbers(name)
         return matrix
@@ -179,7 +217,7 @@ class Table:
         return [list(row) for row in zip(*columns, strict=True)]
 
     def records(self) -> list[dict[str, Any]]:
-        records: list[dict[str, Any]] = [{} for _ in range(len(self._frame))]
+        records: list[dict[str, Any]] = [{} for _ in range(len(self._native))]
         for name in self.names:
             values = self._numbers(name).tolist() if self._is_numeric(name) else self._values(name)
             for record, value in zip(records, values, strict=True):
@@ -187,6 +225,8 @@ class Table:
         return records
 
     def _is_numeric(self, name: Any) -> bool:
+        if name in self._read:
+            return self._read[name][0]
         if isinstance(self._frame, np.ndarray):
             return self._frame.dtype[name].kind in "biuf"
         dtype = self._frame.get_column(name).dtype
@@ -194,6 +234,8 @@ class Table:
 
     def _values(self, name: Any) -> list[Any]:
         """Python's own values, with None for a null."""
+        if name in self._read:
+            return self._read[name][1]
         if isinstance(self._frame, np.ndarray):
             return list(map(_string_gap, self._frame[name].tolist()))
         column = self._frame.get_column(name)
@@ -203,6 +245,8 @@ class Table:
     def _numbers(self, name: Any) -> NDArray[np.float64]:
         """Floats, with NaN for a null."""
         if self._is_numeric(name):
+            if name in self._read:
+                return np.array(self._values(name), np.float64)
             if isinstance(self._frame, np.ndarray):
                 return np.asarray(np.ma.filled(self._frame[name].astype(np.float64), np.nan))
             column = self._frame.get_column(name)
