@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +30,13 @@ def world(labels: int, features: int, rows: int = ROUNDS) -> tuple[Any, Any]:
         rows, labels, features, spread=1.5, intercept_mean=-3.5, intercept_sd=1
     )
     return data.X, data.Y
+
+
+def zipf_tokens(rng: np.random.Generator) -> Iterator[list[str]]:
+    """Rows of 30 tokens out of a million, the r-th of which has a chance in proportion to 1/r."""
+    chances = np.cumsum(1 / np.arange(1, 2**20 + 1))
+    while True:
+        yield [f"t{rank}" for rank in np.searchsorted(chances, rng.random(30) * chances[-1])]
 
 
 def play(learner: Learner, X: Any, Y: Any) -> Run:

@@ -5,6 +5,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ import shortlist
 from shortlist import Hashed, Learner
 
 from ._common import table
-from ._play import all_shown
+from ._play import all_shown, zipf_tokens
 
 Lines = Iterator[tuple[str, str]]
 
@@ -54,14 +55,10 @@ def one_label() -> Lines:
 
 def hashed() -> Lines:
     rng, learner = np.random.default_rng(0), Learner(100_000, Hashed(2**20), size=5)
-    chances = np.cumsum(1 / np.arange(1, 2**20 + 1))
-    start = time.perf_counter()
-    for _ in range(100_000):
-        tokens = [f"t{rank}" for rank in np.searchsorted(chances, rng.random(30) * chances[-1])]
+    for tokens in islice(zipf_tokens(rng), 100_000):
         learner.update(tokens, learner.select(tokens), rewards=rng.random(5) < 0.05)
-    each = (time.perf_counter() - start) * 10
     what = "100,000 labels, `Hashed(2**20)`, after 100,000 rounds of 30 Zipf tokens"
-    yield f"{what} ({each:.0f} µs each)", f"{resident():.0f} MB"
+    yield what, f"{resident():.0f} MB"
     with tempfile.TemporaryDirectory() as folder:
         learner.save(path := Path(folder, "model"))
         yield "its saved file", f"{path.stat().st_size / 1e6:.0f} MB"

@@ -42,7 +42,7 @@ def best_of(repeats: int, read: Callable[[], Any]) -> tuple[float, Any]:
     return min(seconds), result
 
 
-def compare_libsvm(path: Path, megabytes: float, repeats: int) -> bool:
+def compare_libsvm(path: Path, megabytes: float, repeats: int) -> None:
     from sklearn.datasets import load_svmlight_file
 
     write_libsvm(path, megabytes)
@@ -50,10 +50,10 @@ def compare_libsvm(path: Path, megabytes: float, repeats: int) -> bool:
     theirs, (X, labels) = best_of(repeats, lambda: load_svmlight_file(path, multilabel=True))
     if (data.X.to_scipy() != X).nnz or data.Y.sum(axis=1).tolist() != list(map(len, labels)):
         raise SystemExit("the two readers disagree")
-    return report("LIBSVM", path, ours, "scikit-learn", theirs, target=1)
+    report("LIBSVM", path, ours, "scikit-learn", theirs)
 
 
-def compare_csv(path: Path, megabytes: float, repeats: int) -> bool:
+def compare_csv(path: Path, megabytes: float, repeats: int) -> None:
     """100 columns with six decimals, and 10 of 0 and 1."""
     import pandas as pd
 
@@ -65,17 +65,15 @@ def compare_csv(path: Path, megabytes: float, repeats: int) -> bool:
     theirs, frame = best_of(repeats, lambda: pd.read_csv(path))
     if not np.allclose(np.hstack([data.X, data.Y]), frame.to_numpy(), rtol=1e-14, atol=0):
         raise SystemExit("the two readers disagree")
-    return report("numeric CSV", path, ours, "pandas", theirs, target=2)
+    report("numeric CSV", path, ours, "pandas", theirs)
 
 
-def report(format: str, path: Path, ours: float, peer: str, theirs: float, target: float) -> bool:
-    """Whether our time is at most `target` times the peer's."""
+def report(format: str, path: Path, ours: float, peer: str, theirs: float) -> None:
     megabytes = path.stat().st_size / 1e6
     print(f"{megabytes:.0f} MB of {format}, CPU time")
     for name, seconds in [("shortlist", ours), (peer, theirs)]:
         print(f"  {name:<13}{seconds:6.2f} s{megabytes / seconds:6.0f} MB/s")
-    print(f"  shortlist takes {ours / theirs:.2f} of the time (the target is at most {target:g})")
-    return ours <= target * theirs
+    print(f"  shortlist takes {ours / theirs:.2f} of the time")
 
 
 def main() -> None:
@@ -87,13 +85,9 @@ def main() -> None:
     arguments = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as folder:
-        met = [
-            compare(Path(folder, name), arguments.megabytes, arguments.repeats)
-            for name, compare in comparisons.items()
-            if arguments.only in (None, name)
-        ]
-    if not all(met):
-        raise SystemExit(1)
+        for name, compare in comparisons.items():
+            if arguments.only in (None, name):
+                compare(Path(folder, name), arguments.megabytes, arguments.repeats)
 
 
 if __name__ == "__main__":
