@@ -46,7 +46,7 @@ fn exercise(mut ledger: Ledger, mut learner: Learner) {
     let Some(row) = small_row(&learner) else { return };
     let shown: Vec<Id> = learner.labels().take(2).cloned().collect();
     let id = Id::Int(1);
-    ledger.click(id.clone(), shown.first().unwrap_or(&id).clone(), 0.0).unwrap();
+    ledger.click(id.clone(), shown.first().unwrap_or(&id).clone(), 1.0, 0.0).unwrap();
     if !ledger.is_repeat(&id, 0.0) {
         let labels = learner.labels().len();
         let new = NewDecision { row, shown, pairs: None, choice: Choice::default(), labels };

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import disjoint_base
 
-from ._types import Explore, Features, Id, Ids, Labels, Matrix, Pairs, Row
+from ._types import Explore, Features, Groups, Id, Ids, Labels, Matrix, Pairs, Pins, Row, Values
 
 __all__ = [
     "LOG_OPENING",
@@ -43,6 +43,10 @@ class Slate:
     def widths(self) -> NDArray[np.float64]: ...
     @property
     def scores(self) -> NDArray[np.float64]: ...
+    @property
+    def propensities(self) -> NDArray[np.float64] | None: ...
+    @property
+    def exposures(self) -> NDArray[np.float64] | None: ...
     def __len__(self) -> int: ...
     def __iter__(self) -> Iterator[Any]: ...
     @overload
@@ -62,6 +66,10 @@ class Slates:
     def sizes(self) -> NDArray[np.int64]: ...
     @property
     def indices(self) -> NDArray[np.int64]: ...
+    @property
+    def propensities(self) -> NDArray[np.float64] | None: ...
+    @property
+    def exposures(self) -> NDArray[np.float64] | None: ...
     def __len__(self) -> int: ...
     def __iter__(self) -> Iterator[Slate]: ...
     @overload
@@ -117,7 +125,28 @@ class LearnerBase:
         pairs: Pairs | None = None,
         explore: Explore = "optimistic",
         seed: int | None = None,
+        epsilon: float = 0.0,
+        propensities: bool = False,
+        pin: Pins | None = None,
+        values: Values | None = None,
+        groups: Groups | None = None,
+        max_per_group: int | None = None,
     ) -> Slate: ...
+    def propensities(
+        self,
+        x: Row | Matrix,
+        shown: Ids | Iterable[Ids],
+        *,
+        eligible: Ids | Iterable[Ids | None] | None = None,
+        exclude: Ids | Iterable[Ids | None] | None = None,
+        pairs: Pairs | None = None,
+        explore: Explore = "optimistic",
+        epsilon: float = 0.0,
+        pin: Pins | Sequence[Pins | None] | None = None,
+        values: Values | Sequence[Values | None] | None = None,
+        groups: Groups | Sequence[Groups | None] | None = None,
+        max_per_group: int | None = None,
+    ) -> NDArray[np.float64]: ...
     def update(
         self,
         x: Row,
@@ -137,6 +166,12 @@ class LearnerBase:
         pairs: Iterable[Pairs] | None = None,
         explore: Explore = "optimistic",
         seed: int | None = None,
+        epsilon: float = 0.0,
+        propensities: bool = False,
+        pin: Pins | Sequence[Pins | None] | None = None,
+        values: Values | Sequence[Values | None] | None = None,
+        groups: Groups | Sequence[Groups | None] | None = None,
+        max_per_group: int | None = None,
         threads: int | None = None,
     ) -> Slates: ...
     def update_many(
@@ -276,6 +311,12 @@ class LedgerCore:
         pairs: Pairs | None,
         explore: Explore,
         seed: int | None,
+        epsilon: float,
+        propensities: bool,
+        pin: Pins | None,
+        values: Values | None,
+        groups: Groups | None,
+        max_per_group: int | None,
     ) -> Slate: ...
     def record(
         self,
@@ -283,13 +324,10 @@ class LedgerCore:
         shown: Ids,
         id: Id,
         at: float,
-        eligible: Ids | None,
-        exclude: Ids | None,
         pairs: Pairs | None,
-        explore: Explore | None,
-        rounds: int | None,
+        how: dict[str, Any],
     ) -> bool: ...
-    def click(self, id: Id, label: Id, at: float) -> bool: ...
+    def click(self, id: Id, label: Id, at: float, reward: float) -> bool: ...
     def settle(self, now: float) -> int: ...
     def add_labels(self, ids: Labels, rows: Matrix | None, time: float) -> None: ...
     def remove_labels(self, ids: Ids, time: float) -> None: ...

@@ -3,14 +3,14 @@
 import json
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NoReturn, Self, cast
 
 from . import _files, _log
 from ._core import LedgerCore, Slate
 from ._errors import ModelFileError
 from ._learner import Learner
-from ._types import Explore, Id, Ids, Labels, Matrix, Pairs, Row
+from ._types import Explore, Groups, Id, Ids, Labels, Matrix, Pairs, Pins, Row, Values
 
 
 class Ledger:
@@ -97,6 +97,12 @@ class Ledger:
         pairs: Pairs | None = None,
         explore: Explore = "optimistic",
         seed: int | None = None,
+        epsilon: float = 0.0,
+        propensities: bool = False,
+        pin: Pins | None = None,
+        values: Values | None = None,
+        groups: Groups | None = None,
+        max_per_group: int | None = None,
     ) -> Slate:
         """Settle what is due, choose as `Learner.select` does, and keep the decision under `id`.
 
@@ -106,7 +112,21 @@ class Ledger:
         Slate(['sport'])
         """
         return self._core.select(
-            x, id, self._clock(), size, eligible, exclude, pairs, explore, seed
+            x,
+            id,
+            self._clock(),
+            size,
+            eligible,
+            exclude,
+            pairs,
+            explore,
+            seed,
+            epsilon,
+            propensities,
+            pin,
+            values,
+            groups,
+            max_per_group,
         )
 
     def record(
@@ -121,31 +141,46 @@ class Ledger:
         pairs: Pairs | None = None,
         explore: Explore | None = None,
         rounds: int | None = None,
+        epsilon: float | None = None,
+        propensities: Iterable[float] | None = None,
+        exposures: Iterable[float] | None = None,
+        estimates: Iterable[float] | None = None,
     ) -> bool:
         """Settle what is due at the time `at`, and keep a decision that was made elsewhere then.
 
         It returns False for a repeat of an `id`, and keeps the first. `pairs` is as for
         `Learner.update`. The other arguments after `at` say how the slate was chosen, and by a
-        model of how many rounds. They are only logged.
+        model of how many rounds. They are only logged, and a `Slate` supplies those that it knows.
 
         >>> ledger = Ledger(Learner(["news", "sport"], 0, size=1))
         >>> ledger.record([], ["news"], id=18, at=100), ledger.record([], ["news"], id=18, at=100)
         (True, False)
         """
         at = self._clock() if at is None else at
-        return self._core.record(x, shown, id, at, eligible, exclude, pairs, explore, rounds)
+        how = {
+            "eligible": eligible,
+            "exclude": exclude,
+            "explore": explore,
+            "rounds": rounds,
+            "epsilon": epsilon,
+            "propensities": propensities,
+            "exposures": exposures,
+            "estimates": estimates,
+        }
+        return self._core.record(x, shown, id, at, pairs, how)
 
-    def click(self, id: Id, label: Id, at: float | None = None) -> bool:
+    def click(self, id: Id, label: Id, at: float | None = None, *, reward: float = 1.0) -> bool:
         """Take a click that was made at the time `at`, and say whether it counted now.
 
         A click with no decision yet is held for one window. `stats` says what became of the rest.
+        `reward` is from 0 to 1, and of several for one label the greatest counts.
 
         >>> ledger = Ledger(Learner(["news", "sport"], 0, size=1), window=60)
         >>> _ = ledger.record([], ["news"], id=18, at=100)
         >>> ledger.click(18, "news", at=170), ledger.click(18, "news", at=130)
         (False, True)
         """
-        return self._core.click(id, label, self._clock() if at is None else at)
+        return self._core.click(id, label, self._clock() if at is None else at, reward)
 
     def settle(self, now: float | None = None) -> int:
         """Learn from every decision whose window has closed by `now`, and say how many.

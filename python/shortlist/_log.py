@@ -32,9 +32,6 @@ def describe(learner: LearnerBase, options: dict[str, Any], window: float) -> st
     """The members of a log's first line that the extension does not write itself."""
     kinds = {name: getattr(learner, name) for name in FEATURE_KINDS}
     members = {name: features_to_json(each) for name, each in kinds.items() if each is not None}
-    # A learner that uses nothing new has a log of version 1, whose readers know none of these.
-    if (first := FIRST_OPTIONS[learner.rule]).items() <= options.items():
-        options = {name: value for name, value in options.items() if name not in first}
     members |= {"rule": learner.rule, "options": options_to_json(options), "window": window}
     return json.dumps(members, separators=(",", ":"))[1:-1]
 

@@ -1,6 +1,6 @@
 """Names for the types in the public signatures."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 from ._features import Hashed, Text
@@ -20,3 +20,6 @@ Matrix: TypeAlias = Any
 
 Labels: TypeAlias = Ids | Mapping[Any, Row]
 Pairs: TypeAlias = Matrix | Mapping[Any, Row]
+Pins: TypeAlias = Mapping[int, Id]
+Values: TypeAlias = str | Mapping[Any, float]
+Groups: TypeAlias = str | Mapping[Any, Hashable]

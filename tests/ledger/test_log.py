@@ -30,7 +30,8 @@ def test_the_log_has_the_learner_and_then_all_that_it_was_taught_in_order(make, 
         {"type": "decision", "round": 0, "time": 1000, "id": "r"}
         | {"row": {"columns": [0, 1], "values": [None, 0.1]}}
         | {"size": None, "eligible": None, "exclude": ["c"], "explore": "sample", "seed": 5}
-        | {"rounds": 0, "shown": slate.labels, "clicked": ["b"], "removed": ["a"]},
+        | {"rounds": 0, "shown": slate.labels, "clicked": ["b"], "removed": ["a"]}
+        | {"estimates": slate.estimates.tolist()},
         {"type": "decay", "round": 1, "time": 1060, "keep": 0.5},
     ]
 

@@ -207,6 +207,7 @@ class ShardedLearner:
 
     select = _read(LearnerBase.select)
     select_many = _read(LearnerBase.select_many)
+    propensities = _read(LearnerBase.propensities)
     margins = _read(LearnerBase.margins)
     widths = _read(LearnerBase.widths)
     predict_proba = _read(LearnerBase.predict_proba)

@@ -10,7 +10,7 @@ use shortlist_core::rule::Rule;
 use shortlist_core::{Error, Learner, Watch, vec_with_room};
 
 use crate::convert::feedback::{self, Feedback};
-use crate::convert::request::{Argument, RequestArguments, eligible_and_pairs};
+use crate::convert::request::{Argument, RequestArguments, RuleArguments, eligible_and_pairs};
 use crate::convert::rows::Borrowed;
 use crate::convert::scalars::{self, optional, real};
 use crate::convert::side::Readers;
@@ -59,6 +59,38 @@ impl LearnerBase {
         })?;
         self.readers.warn(py, rescaled);
         Ok(result)
+    }
+
+    fn chances<'py>(
+        &self,
+        x: &Bound<'py, PyAny>,
+        shown: &Bound<PyAny>,
+        arguments: RequestArguments,
+    ) -> Outcome<Bound<'py, PyAny>> {
+        let (py, reader) = (x.py(), &self.readers.row);
+        if !reader.is_matrix(x)? {
+            let (row, shown, request) =
+                (reader.row(x)?, ids::shown(shown)?, arguments.for_one(&self.readers)?);
+            let work = |learner: &Learner| {
+                learner
+                    .select_work(row.stored(), &request)
+                    .saturating_add(shown.len().saturating_pow(2))
+            };
+            let chances = self.lock.read(py, work, |learner, watch| {
+                learner.propensities(&row, &request, &shown, watch)
+            })?;
+            return Ok(chances.into_pyarray(py).into_any());
+        }
+        let held = reader.matrix(x)?;
+        let rows = held.matrix()?;
+        let shown = feedback::slates(&within_rows("shown", shown, rows.rows())?)?;
+        let batch = arguments.for_many(&self.readers, rows.rows(), None)?;
+        let (chances, longest) = self.lock.read(
+            py,
+            |_| LONG_WORK,
+            |learner, watch| learner.propensities_many(&rows, &batch, &shown, watch),
+        )?;
+        Ok(chances.into_pyarray(py).reshape([rows.rows(), longest])?.into_any())
     }
 
     fn values<'py>(
@@ -121,12 +153,17 @@ impl LearnerBase {
     ///
     /// `size` is this request's length. Only `eligible` labels are chosen, and none of `exclude`.
     /// With pair features, `pairs` has a row for each eligible id, or maps those ids to their rows.
-    /// `explore` is "optimistic", "sample", which `seed` makes repeatable, or "none".
+    /// `explore` is "optimistic", "sample" or "none", and `epsilon` is the chance of a uniformly
+    /// random slate. `seed` makes both repeatable. `propensities` has the slate say how likely it was.
+    ///
+    /// `pin` maps positions to the labels that are fixed there. `values` ranks by value × chance, and
+    /// `groups` allows at most `max_per_group` labels of a group. Each of those two is a mapping
+    /// from ids, or the name of a label feature.
     ///
     /// >>> from shortlist import Learner
     /// >>> Learner(["news", "sport"], 2, size=2).select([0.5, 1.0], exclude=["news"])
     /// Slate(['sport'])
-    #[pyo3(signature = (x, *, size=None, eligible=None, exclude=None, pairs=None, explore="optimistic", seed=None))]
+    #[pyo3(signature = (x, *, size=None, eligible=None, exclude=None, pairs=None, explore="optimistic", seed=None, epsilon=0.0, propensities=false, pin=None, values=None, groups=None, max_per_group=None))]
     fn select(
         &self,
         x: &Bound<PyAny>,
@@ -136,13 +173,71 @@ impl LearnerBase {
         pairs: Argument,
         #[pyo3(from_py_with = scalars::explore)] explore: &str,
         seed: Argument,
+        #[pyo3(from_py_with = scalars::epsilon)] epsilon: f64,
+        #[pyo3(from_py_with = scalars::propensities)] propensities: bool,
+        pin: Argument,
+        values: Argument,
+        groups: Argument,
+        max_per_group: Argument,
     ) -> Outcome<Slate> {
         let row = self.readers.row.row(x)?;
-        let request = RequestArguments { size, eligible, exclude, pairs, explore, seed }
-            .for_one(&self.readers)?;
+        let rules = RuleArguments { pin, values, groups, max_per_group };
+        let request = RequestArguments {
+            size,
+            eligible,
+            exclude,
+            pairs,
+            explore,
+            epsilon,
+            seed,
+            propensities,
+            rules,
+        }
+        .for_one(&self.readers)?;
         let work = |learner: &Learner| learner.select_work(row.stored(), &request);
         let picks = self.lock.read(x.py(), work, |learner, _| learner.select(&row, &request))?;
-        Ok(Slate { picks, link: self.rule.link() })
+        Ok(Slate { picks, link: self.rule.link(), has_propensities: propensities })
+    }
+
+    /// The chance that `select` puts each of `shown` at its position there, for any slate.
+    ///
+    /// For a matrix, `shown` has a slate for each row, and the result is n × longest, padded with NaN.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> Learner(4, 0, size=2).propensities([], [3, 0], explore="sample").round(3).tolist()
+    /// [0.25, 0.25]
+    #[pyo3(signature = (x, shown, *, eligible=None, exclude=None, pairs=None, explore="optimistic", epsilon=0.0, pin=None, values=None, groups=None, max_per_group=None))]
+    fn propensities<'py>(
+        &self,
+        x: &Bound<'py, PyAny>,
+        shown: &Bound<PyAny>,
+        eligible: Argument,
+        exclude: Argument,
+        pairs: Argument,
+        #[pyo3(from_py_with = scalars::explore)] explore: &str,
+        #[pyo3(from_py_with = scalars::epsilon)] epsilon: f64,
+        pin: Argument,
+        values: Argument,
+        groups: Argument,
+        max_per_group: Argument,
+    ) -> Outcome<Bound<'py, PyAny>> {
+        let rules = RuleArguments { pin, values, groups, max_per_group };
+        let (size, seed, propensities) = (None, None, true);
+        self.chances(
+            x,
+            shown,
+            RequestArguments {
+                size,
+                eligible,
+                exclude,
+                pairs,
+                explore,
+                epsilon,
+                seed,
+                propensities,
+                rules,
+            },
+        )
     }
 
     /// Learn from one request. `shown` is a `Slate`, or ids in display order.
@@ -178,13 +273,13 @@ impl LearnerBase {
 
     /// What `select` gives for each row of `X`, on up to `threads` threads.
     ///
-    /// `size`, `eligible` and `exclude` are one for all rows, or one for each, and `pairs` is one for
-    /// each. A sample draws anew for each row.
+    /// `size`, `eligible`, `exclude`, `pin`, `values` and `groups` are one for all rows, or one for
+    /// each, and `pairs` is one for each. A sample draws anew for each row.
     ///
     /// >>> from shortlist import Learner
     /// >>> Learner(5, 1, size=2).select_many([[0.1], [0.2]], size=[1, 3]).sizes.tolist()
     /// [1, 3]
-    #[pyo3(signature = (X, *, size=None, eligible=None, exclude=None, pairs=None, explore="optimistic", seed=None, threads=None))]
+    #[pyo3(signature = (X, *, size=None, eligible=None, exclude=None, pairs=None, explore="optimistic", seed=None, epsilon=0.0, propensities=false, pin=None, values=None, groups=None, max_per_group=None, threads=None))]
     fn select_many(
         &self,
         X: &Bound<PyAny>,
@@ -194,18 +289,35 @@ impl LearnerBase {
         pairs: Argument,
         #[pyo3(from_py_with = scalars::explore)] explore: &str,
         seed: Argument,
+        #[pyo3(from_py_with = scalars::epsilon)] epsilon: f64,
+        #[pyo3(from_py_with = scalars::propensities)] propensities: bool,
+        pin: Argument,
+        values: Argument,
+        groups: Argument,
+        max_per_group: Argument,
         threads: Argument,
     ) -> Outcome<Slates> {
         let held = self.readers.row.matrix(X)?;
         let rows = held.matrix()?;
-        let arguments = RequestArguments { size, eligible, exclude, pairs, explore, seed };
+        let rules = RuleArguments { pin, values, groups, max_per_group };
+        let arguments = RequestArguments {
+            size,
+            eligible,
+            exclude,
+            pairs,
+            explore,
+            epsilon,
+            seed,
+            propensities,
+            rules,
+        };
         let batch = arguments.for_many(&self.readers, rows.rows(), threads)?;
         let picks = self.lock.read(
             X.py(),
             |learner| learner.row_work(&rows, &batch).saturating_mul(rows.rows()),
             |learner, watch| learner.select_many(&rows, &batch, watch),
         )?;
-        Ok(Slates { picks, link: self.rule.link() })
+        Ok(Slates { picks, link: self.rule.link(), has_propensities: propensities })
     }
 
     /// `update` on each row of `X` in turn, all or nothing.

@@ -8,6 +8,7 @@ mod errors;
 mod learner;
 mod ledger;
 mod lock;
+mod pickled;
 mod readers;
 mod results;
 mod shard;

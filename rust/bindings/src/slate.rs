@@ -2,56 +2,21 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use numpy::{PyArray1, PyArray2, PyArrayMethods};
+use numpy::{Element, PyArray1, PyArray2, PyArrayMethods};
 use pyo3::exceptions::{PyIndexError, PyOverflowError};
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyList, PySlice, PyTuple};
-use shortlist_core::input::Row;
+use shortlist_core::ledger::Details;
 use shortlist_core::rule::Link;
-use shortlist_core::slate::{Pick, Ragged};
+use shortlist_core::slate::{Chances, Pick, Ragged};
 use shortlist_core::{Id, vec_with_room};
 
 use crate::errors::{Outcome, shown};
+use crate::pickled::{Fields, from_fields, to_fields};
 use crate::results::{self, check_room, frozen_array};
 
-/// A pick as it is pickled: id, position, margin, width and score, and then any pair row's columns
-/// and values.
-type Fields<'py> = Bound<'py, PyTuple>;
-
-fn to_fields<'py>(py: Python<'py>, picks: &[Pick]) -> Outcome<Vec<Fields<'py>>> {
-    check_room(4 * picks.len())?;
-    let fields = |p: &Pick| {
-        let id = results::to_python(py, &p.id);
-        let Some(pair) = &p.pair else {
-            return (id, p.position, p.margin, p.width, p.score).into_pyobject(py);
-        };
-        let pair: Vec<_> = pair.nonzeros().collect();
-        (id, p.position, p.margin, p.width, p.score, pair).into_pyobject(py)
-    };
-    Ok(picks.iter().map(fields).collect::<PyResult<_>>()?)
-}
-
-fn from_fields(fields: Vec<Fields>) -> Outcome<Vec<Pick>> {
-    let pick = |fields: Fields| {
-        let (id, position, margin, width, score): (Bound<PyAny>, _, _, _, _) =
-            fields.get_slice(0, 5).extract()?;
-        let id = id
-            .extract()
-            .map(Id::Int)
-            .or_else(|_| id.extract::<&str>().map(|it| Id::Str(it.into())))?;
-        let pair: Option<Vec<(u32, f64)>> =
-            fields.get_item(5).ok().map(|pair| pair.extract()).transpose()?;
-        Ok(Pick {
-            id,
-            position,
-            margin,
-            width,
-            score,
-            pair: pair.map(|pair| Row::sparse(pair).into()),
-        })
-    };
-    check_room(fields.len())?;
-    fields.into_iter().map(pick).collect()
+fn chance(pick: &Pick, value: fn(&Chances) -> f64) -> f64 {
+    pick.chances.as_deref().map_or(f64::NAN, value)
 }
 
 /// The labels to show for one request, best first. It is an immutable sequence of their ids.
@@ -65,11 +30,25 @@ fn from_fields(fields: Vec<Fields>) -> Outcome<Vec<Pick>> {
 pub struct Slate {
     pub picks: Vec<Pick>,
     pub link: Link,
+    pub has_propensities: bool,
 }
 
 impl Slate {
     pub fn ids(&self) -> impl ExactSizeIterator<Item = &Id> {
         self.picks.iter().map(|pick| &pick.id)
+    }
+
+    /// What a ledger keeps of it.
+    pub fn details(&self) -> Details {
+        Details::of(&self.picks, self.link, self.has_propensities)
+    }
+
+    fn chances<'py>(
+        &self,
+        py: Python<'py>,
+        value: fn(&Chances) -> f64,
+    ) -> Outcome<Option<Bound<'py, PyArray1<f64>>>> {
+        self.has_propensities.then(|| self.column(py, |pick| chance(pick, value))).transpose()
     }
 
     fn column<'py>(
@@ -102,10 +81,22 @@ impl Slate {
         self.column(py, |pick| pick.width)
     }
 
-    /// What the labels were ranked by, on the margin's scale.
+    /// What the labels were ranked by: a margin with its bonus or, under `values`, value × chance.
     #[getter]
     fn scores<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyArray1<f64>>> {
         self.column(py, |pick| pick.score)
+    }
+
+    /// The chance that each label came at its position. None unless asked for.
+    #[getter]
+    fn propensities<'py>(&self, py: Python<'py>) -> Outcome<Option<Bound<'py, PyArray1<f64>>>> {
+        self.chances(py, |chances| chances.propensity)
+    }
+
+    /// The chance that each label was shown and looked at, at any position. None unless asked for.
+    #[getter]
+    fn exposures<'py>(&self, py: Python<'py>) -> Outcome<Option<Bound<'py, PyArray1<f64>>>> {
+        self.chances(py, |chances| chances.exposure)
     }
 
     fn __len__(&self) -> usize {
@@ -144,12 +135,14 @@ impl Slate {
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         let restore = py.get_type::<Self>().getattr("_restore")?;
-        (restore, (self.link.name(), to_fields(py, &self.picks)?)).into_pyobject(py)
+        (restore, (self.link.name(), to_fields(py, &self.picks)?, self.has_propensities))
+            .into_pyobject(py)
     }
 
     #[staticmethod]
-    fn _restore(link: &str, picks: Vec<Fields>) -> Outcome<Self> {
-        Ok(Self { picks: from_fields(picks)?, link: link.parse()? })
+    #[pyo3(signature = (link, picks, has_propensities=false))]
+    fn _restore(link: &str, picks: Vec<Fields>, has_propensities: bool) -> Outcome<Self> {
+        Ok(Self { picks: from_fields(picks)?, link: link.parse()?, has_propensities })
     }
 }
 
@@ -164,6 +157,7 @@ impl Slate {
 pub struct Slates {
     pub picks: Ragged<Pick>,
     pub link: Link,
+    pub has_propensities: bool,
 }
 
 impl Slates {
@@ -171,8 +165,36 @@ impl Slates {
         self.picks.lists().map(<[Pick]>::len).max().unwrap_or(0)
     }
 
+    fn padded<'py, T: Element + Copy>(
+        &self,
+        py: Python<'py>,
+        padding: T,
+        value: impl Fn(&Pick) -> T,
+    ) -> Outcome<Bound<'py, PyArray2<T>>> {
+        let (rows, longest) = (self.picks.len(), self.longest());
+        let mut values = vec_with_room(rows.saturating_mul(longest), "a value for every pick")?;
+        for picks in self.picks.lists() {
+            values.extend(picks.iter().map(&value).chain(std::iter::repeat(padding)).take(longest));
+        }
+        Ok(frozen_array(py, values).reshape([rows, longest])?)
+    }
+
+    fn chances<'py>(
+        &self,
+        py: Python<'py>,
+        value: fn(&Chances) -> f64,
+    ) -> Outcome<Option<Bound<'py, PyArray2<f64>>>> {
+        self.has_propensities
+            .then(|| self.padded(py, f64::NAN, |pick| chance(pick, value)))
+            .transpose()
+    }
+
     fn slate(&self, row: usize) -> Slate {
-        Slate { picks: self.picks.get(row).to_vec(), link: self.link }
+        Slate {
+            picks: self.picks.get(row).to_vec(),
+            link: self.link,
+            has_propensities: self.has_propensities,
+        }
     }
 
     fn check_room(&self) -> Outcome<()> {
@@ -207,13 +229,19 @@ impl Slates {
     /// The labels' positions in the catalogue as it stood, n × longest, padded with −1.
     #[getter]
     fn indices<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyArray2<i64>>> {
-        let (rows, longest) = (self.picks.len(), self.longest());
-        let mut indices = vec_with_room(rows.saturating_mul(longest), "indices")?;
-        for picks in self.picks.lists() {
-            let positions = picks.iter().map(|pick| i64::from(pick.position));
-            indices.extend(positions.chain(std::iter::repeat(-1)).take(longest));
-        }
-        Ok(frozen_array(py, indices).reshape([rows, longest])?)
+        self.padded(py, -1, |pick| pick.position.into())
+    }
+
+    /// The chance that each label came at its position, padded with NaN.
+    #[getter]
+    fn propensities<'py>(&self, py: Python<'py>) -> Outcome<Option<Bound<'py, PyArray2<f64>>>> {
+        self.chances(py, |chances| chances.propensity)
+    }
+
+    /// The chance that each label was shown and looked at, at any position, padded with NaN.
+    #[getter]
+    fn exposures<'py>(&self, py: Python<'py>) -> Outcome<Option<Bound<'py, PyArray2<f64>>>> {
+        self.chances(py, |chances| chances.exposure)
     }
 
     fn __len__(&self) -> usize {
@@ -244,7 +272,11 @@ impl Slates {
                 picks
                     .push(self.picks.get((span.start + i * span.step) as usize).iter().cloned())?;
             }
-            return Ok(Bound::new(py, Self { picks, link: self.link })?.into_any());
+            return Ok(Bound::new(
+                py,
+                Self { picks, link: self.link, has_propensities: self.has_propensities },
+            )?
+            .into_any());
         }
         let row = match index.extract::<isize>() {
             Ok(row) if (-len..len).contains(&row) => row,
@@ -267,15 +299,20 @@ impl Slates {
         check_room(4 * (self.picks.len() + self.picks.items().len()))?;
         let rows: Vec<_> =
             self.picks.lists().map(|picks| to_fields(py, picks)).collect::<Outcome<_>>()?;
-        (py.get_type::<Self>().getattr("_restore")?, (self.link.name(), rows)).into_pyobject(py)
+        (
+            py.get_type::<Self>().getattr("_restore")?,
+            (self.link.name(), rows, self.has_propensities),
+        )
+            .into_pyobject(py)
     }
 
     #[staticmethod]
-    fn _restore(link: &str, rows: Vec<Vec<Fields>>) -> Outcome<Self> {
+    #[pyo3(signature = (link, rows, has_propensities=false))]
+    fn _restore(link: &str, rows: Vec<Vec<Fields>>, has_propensities: bool) -> Outcome<Self> {
         let mut picks = Ragged::default();
         for row in rows {
             picks.push(from_fields(row)?.into_iter())?;
         }
-        Ok(Self { picks, link: link.parse()? })
+        Ok(Self { picks, link: link.parse()?, has_propensities })
     }
 }

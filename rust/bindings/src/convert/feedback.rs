@@ -88,21 +88,26 @@ fn lists<T>(
     Ok(lists)
 }
 
+/// `Slates`, or ids for each row.
+pub fn slates(shown: &Bound<PyAny>) -> Outcome<Ragged<Id>> {
+    let Ok(chosen) = shown.cast::<Slates>() else {
+        return lists("shown", shown, |_, row| ids::shown(row));
+    };
+    let mut slates = Ragged::default();
+    for picks in chosen.get().picks.lists() {
+        slates.push(picks.iter().map(|pick| pick.id.clone()))?;
+    }
+    Ok(slates)
+}
+
 /// The arguments of `update_many`.
 pub fn batch(
     shown: &Bound<PyAny>,
     clicked: Option<&Bound<PyAny>>,
     given: Option<&Bound<PyAny>>,
 ) -> Outcome<(Ragged<Id>, Outcomes)> {
-    let (mut slates, mut padded) = (Ragged::default(), None);
-    if let Ok(chosen) = shown.cast::<Slates>() {
-        padded = Some(chosen.get().longest());
-        for picks in chosen.get().picks.lists() {
-            slates.push(picks.iter().map(|pick| pick.id.clone()))?;
-        }
-    } else {
-        slates = lists("shown", shown, |_, row| ids::shown(row))?;
-    }
+    let (slates, padded) =
+        (slates(shown)?, shown.cast::<Slates>().ok().map(|it| it.get().longest()));
     let unpadded = |i: usize, row: &Bound<PyAny>| {
         let mut rewards = rewards(row)?;
         if padded == Some(rewards.len()) && i < slates.len() {

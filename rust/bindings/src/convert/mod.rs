@@ -1,5 +1,6 @@
 //! Python values to the core's types, and back. All of it runs before or after the lock is held.
 
+pub mod choice;
 mod encode;
 pub mod features;
 pub mod feedback;
@@ -7,6 +8,7 @@ pub mod ids;
 pub mod options;
 pub mod request;
 pub mod rows;
+mod rules;
 pub mod scalars;
 pub mod side;
 

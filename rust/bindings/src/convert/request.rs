@@ -8,6 +8,7 @@ use shortlist_core::policy::{Explore, Request};
 use shortlist_core::slate::Ragged;
 use shortlist_core::{Id, ensure};
 
+pub use super::rules::RuleArguments;
 use super::scalars::{count, natural, optional};
 use super::side::Readers;
 use super::{each_row, ids, push, within_rows};
@@ -23,7 +24,10 @@ pub struct RequestArguments<'a, 'py> {
     pub exclude: Argument<'a, 'py>,
     pub pairs: Argument<'a, 'py>,
     pub explore: &'a str,
+    pub epsilon: f64,
     pub seed: Argument<'a, 'py>,
+    pub propensities: bool,
+    pub rules: RuleArguments<'a, 'py>,
 }
 
 impl RequestArguments<'_, '_> {
@@ -37,7 +41,10 @@ impl RequestArguments<'_, '_> {
             exclude: optional("exclude", self.exclude, ids::ids)?,
             size: optional("size", self.size, count)?,
             explore,
-            seed: seed(explore == Explore::Sample, self.seed)?,
+            epsilon: self.epsilon,
+            seed: seed(explore == Explore::Sample || self.epsilon != 0.0, self.seed)?,
+            rules: self.rules.for_one()?,
+            propensities: self.propensities,
         })
     }
 
@@ -59,7 +66,10 @@ impl RequestArguments<'_, '_> {
             pairs,
             exclude: ids::per_row_within("exclude", self.exclude, rows)?,
             explore,
-            seed: seed(explore == Explore::Sample, self.seed)?,
+            epsilon: self.epsilon,
+            seed: seed(explore == Explore::Sample || self.epsilon != 0.0, self.seed)?,
+            rules: self.rules.for_many(rows)?,
+            propensities: self.propensities,
             threads: optional("threads", threads, count)?,
         })
     }
@@ -107,10 +117,13 @@ pub fn each_batch_item(
     Ok(())
 }
 
-/// The seed of a sample: the one given, or else a new one from the system, which no fork repeats.
+/// The seed of a random slate: the one given, or else a new one from the system, which no fork repeats.
 fn seed(sampling: bool, seed: Option<&Bound<PyAny>>) -> Outcome<u64> {
     let seed = optional("seed", seed, natural)?;
-    ensure!(sampling || seed.is_none(), "seed has no effect without explore=\"sample\"");
+    ensure!(
+        sampling || seed.is_none(),
+        "seed has no effect without explore=\"sample\" or an epsilon above 0"
+    );
     match seed {
         None if sampling => Ok(getrandom::u64().map_err(|error| {
             pyo3::exceptions::PyOSError::new_err(format!("the system gave no random seed: {error}"))

@@ -79,6 +79,14 @@ pub fn explore<'a>(value: &'a Bound<PyAny>) -> PyResult<&'a str> {
     value.extract().map_err(|_| wrong_type("explore", value, right).into())
 }
 
+pub fn epsilon(value: &Bound<PyAny>) -> PyResult<f64> {
+    Ok(real("epsilon", value)?)
+}
+
+pub fn propensities(value: &Bound<PyAny>) -> PyResult<bool> {
+    Ok(flag("propensities", value)?)
+}
+
 /// Converts an argument that may have been left out.
 pub fn optional<'py, T>(
     name: &str,

@@ -13,6 +13,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::exceptions::{PyOSError, PyRuntimeError};
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use pyo3::{PyTraverseError, PyVisit};
 use shortlist_core::learner::{Outcome as Feedback, Shown};
 use shortlist_core::ledger::{
@@ -20,9 +21,10 @@ use shortlist_core::ledger::{
 };
 use shortlist_core::{Error, Id, Learner, Result, ensure};
 
+use crate::convert::choice::choice;
 use crate::convert::ids;
-use crate::convert::request::{Argument, RequestArguments};
-use crate::convert::scalars::{self, count, natural, optional, real, word};
+use crate::convert::request::{Argument, RequestArguments, RuleArguments};
+use crate::convert::scalars::{self, as_real, count, optional, real};
 use crate::convert::side::carried_pairs;
 use crate::errors::{Failure, Outcome, wrong_type};
 use crate::learner::LearnerBase;
@@ -215,7 +217,7 @@ impl LedgerCore {
         (window, capacity, settle_limit)
     }
 
-    #[pyo3(signature = (x, id, time, size, eligible, exclude, pairs, explore, seed))]
+    #[pyo3(signature = (x, id, time, size, eligible, exclude, pairs, explore, seed, epsilon, propensities, pin, values, groups, max_per_group))]
     fn select(
         &self,
         x: &Bound<PyAny>,
@@ -227,58 +229,80 @@ impl LedgerCore {
         pairs: Argument,
         #[pyo3(from_py_with = scalars::explore)] explore: &str,
         seed: Argument,
+        #[pyo3(from_py_with = scalars::epsilon)] epsilon: f64,
+        #[pyo3(from_py_with = scalars::propensities)] propensities: bool,
+        pin: Argument,
+        values: Argument,
+        groups: Argument,
+        max_per_group: Argument,
     ) -> Outcome<Slate> {
         let (py, owner) = (x.py(), self.learner.get());
         let (row, id, time) =
             (owner.readers.row.row(x)?, one_id("id", id)?, real("the time", time)?);
-        let request = RequestArguments { size, eligible, exclude, pairs, explore, seed }
-            .for_one(&owner.readers)?;
+        let rules = RuleArguments { pin, values, groups, max_per_group };
+        let request = RequestArguments {
+            size,
+            eligible,
+            exclude,
+            pairs,
+            explore,
+            epsilon,
+            seed,
+            propensities,
+            rules,
+        }
+        .for_one(&owner.readers)?;
         check_time(time)?;
         self.writing()?.check_id(&id, time)?;
         let settled = self.settle_for_request(py, time, |it| it.check_request(&row, &request))?;
-        let (picks, rounds, labels) = owner.lock.read(
+        let lists_all = propensities && request.pairs.is_some() && request.eligible.is_none();
+        let (picks, rounds, labels, all) = owner.lock.read(
             py,
             |learner| learner.select_work(row.stored(), &request),
-            |it, _| Ok((it.select(&row, &request)?, it.rounds(), it.labels().len())),
+            |it, _| {
+                Ok((
+                    it.select(&row, &request)?,
+                    it.rounds(),
+                    it.labels().len(),
+                    lists_all.then(|| it.labels().cloned().collect()),
+                ))
+            },
         )?;
         let mut shown = shortlist_core::vec_with_room(picks.len(), "a slate")?;
         shown.extend(picks.iter().map(|pick| pick.id.clone()));
         let pairs = owner.readers.pair.as_ref().and_then(|_| carried_pairs(&picks));
-        let new = NewDecision { row, shown, pairs, choice: Choice::of(request, rounds), labels };
+        let slate = Slate { picks, link: owner.rule.link(), has_propensities: propensities };
+        let choice = Choice::of(request, rounds, slate.details(), all);
+        let new = NewDecision { row, shown, pairs, choice, labels };
         // Another thread may have taken the id meanwhile.
         let mut ledger = locked(&self.ledger);
         ledger.check_id(&id, time)?;
         ledger.add(id, time, new, settled)?;
-        Ok(Slate { picks, link: owner.rule.link() })
+        Ok(slate)
     }
 
-    #[pyo3(signature = (x, shown, id, at, eligible, exclude, pairs, explore, rounds))]
+    #[pyo3(signature = (x, shown, id, at, pairs, how))]
     fn record(
         &self,
         x: &Bound<PyAny>,
         shown: &Bound<PyAny>,
         id: &Bound<PyAny>,
         at: &Bound<PyAny>,
-        eligible: Argument,
-        exclude: Argument,
         pairs: Argument,
-        explore: Argument,
-        rounds: Argument,
+        how: &Bound<PyDict>,
     ) -> Outcome<bool> {
-        let choice = Choice {
-            eligible: optional("eligible", eligible, ids::ids)?,
-            exclude: optional("exclude", exclude, ids::ids)?,
-            explore: optional("explore", explore, word)?,
-            rounds: optional("rounds", rounds, natural)?,
-            ..Choice::default()
-        };
         let (py, readers, slate) = (x.py(), &self.learner.get().readers, shown);
         let (row, shown) = (readers.row.row(x)?, ids::shown(slate)?);
+        let choice = choice(readers, slate, pairs, how)?;
         let pairs = readers.shown_pairs(pairs, slate, &shown)?;
+        choice.details.check(shown.len())?;
         let (id, time) = (one_id("id", id)?, real("at", at)?);
         check_time(time)?;
         let check = |learner: &Learner| {
             learner.check_row(&row)?;
+            if let Some(rows) = &choice.details.eligible_pairs {
+                learner.check_pairs(Some(rows), rows.len(), "eligible labels")?;
+            }
             let shown = Shown { ids: &shown, pairs: pairs.as_deref() };
             Ok((learner.check_outcome(shown, Feedback::Clicked(&[])), learner.labels().len()))
         };
@@ -297,9 +321,18 @@ impl LedgerCore {
         Ok(true)
     }
 
-    fn click(&self, id: &Bound<PyAny>, label: &Bound<PyAny>, at: &Bound<PyAny>) -> Outcome<bool> {
+    fn click(
+        &self,
+        id: &Bound<PyAny>,
+        label: &Bound<PyAny>,
+        at: &Bound<PyAny>,
+        reward: &Bound<PyAny>,
+    ) -> Outcome<bool> {
         let (id, label, time) = (one_id("id", id)?, one_id("label", label)?, real("at", at)?);
-        Ok(self.writing()?.click(id, label, time)?)
+        let reward =
+            as_real(reward).ok_or_else(|| wrong_type("reward", reward, "it must be a number"))?;
+        self.learner.get().rule.check_reward(reward, || "reward".into())?;
+        Ok(self.writing()?.click(id, label, reward, time)?)
     }
 
     fn settle(&self, now: &Bound<PyAny>) -> Outcome<usize> {

@@ -112,6 +112,13 @@ impl Schema {
         &self.columns[self.starts.partition_point(|&start| start <= column) - 1]
     }
 
+    /// Which of a feature's categories a column of a row stands for, if any.
+    pub fn category_number(&self, feature: usize, column: u32) -> Option<u32> {
+        column
+            .checked_sub(self.start(feature))
+            .filter(|_| (column as usize) < self.starts[feature + 1])
+    }
+
     /// The column of a feature's category, if that is in its list.
     pub fn category(&self, feature: usize, category: Id) -> Option<u32> {
         self.by_category.get(&(feature, category)).copied()

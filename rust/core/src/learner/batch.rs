@@ -8,12 +8,13 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::Learner;
+use super::compose::{Given, Way};
 use crate::base::memory::check_total;
 use crate::base::{Id, Result, Watch, ensure};
 use crate::input::{Matrix, Row};
 use crate::model::search::Filter;
 use crate::model::{Job, Split};
-use crate::policy::{Block, Explore, Request};
+use crate::policy::{Block, Explore, Request, Rules};
 use crate::slate::{Length, Pick, Ragged};
 
 /// How long the threads take new blocks before the watch is asked whether to go on.
@@ -59,9 +60,48 @@ pub struct Batch {
     /// For each row, a row for each of its eligible labels.
     pub pairs: Option<Ragged<Row>>,
     pub explore: Explore,
+    pub epsilon: f64,
     pub seed: u64,
+    pub rules: PerRow<Rules>,
+    pub propensities: bool,
     /// `None` for as many as there are cores, if there is work for them.
     pub threads: Option<usize>,
+}
+
+impl Batch {
+    fn way(&self) -> Way {
+        let Self { explore, epsilon, seed, propensities, .. } = *self;
+        Way { explore, epsilon, seed, propensities }
+    }
+
+    /// The request of one of its rows, but that a sample's draws are those of the first.
+    pub fn request(&self, row: usize) -> Request {
+        let Way { explore, epsilon, seed, propensities } = self.way();
+        Request {
+            size: *self.size.get(row),
+            eligible: self.eligible.get(row).clone(),
+            exclude: self.exclude.get(row).clone(),
+            pairs: self.pairs.as_ref().map(|pairs| pairs.get(row).to_vec()),
+            rules: self.rules.get(row).clone(),
+            explore,
+            epsilon,
+            seed,
+            propensities,
+        }
+    }
+
+    /// Refuses arguments for another number of rows.
+    pub fn check(&self, rows: usize) -> Result<()> {
+        self.size.check("size", rows)?;
+        self.eligible.check("eligible", rows)?;
+        self.exclude.check("exclude", rows)?;
+        self.rules.check("a rule", rows)?;
+        if let Some(pairs) = &self.pairs {
+            ensure!(pairs.len() == rows, "pairs has {} rows, but X has {rows}", pairs.len());
+        }
+        ensure!(self.threads != Some(0), "threads is 0: it must be at least 1");
+        self.way().check()
+    }
 }
 
 /// Joins blocks' slates in the order of their rows, as they come, so that no thread is left to do
@@ -103,13 +143,7 @@ impl Learner {
     ) -> Result<Ragged<Pick>> {
         let count = rows.rows();
         rows.check_columns("X", self.inputs.row.width(), "features")?;
-        batch.size.check("size", count)?;
-        batch.eligible.check("eligible", count)?;
-        batch.exclude.check("exclude", count)?;
-        if let Some(pairs) = &batch.pairs {
-            ensure!(pairs.len() == count, "pairs has {} rows, but X has {count}", pairs.len());
-        }
-        ensure!(batch.threads != Some(0), "threads is 0: it must be at least 1");
+        batch.check(count)?;
         if let PerRow::All(size) = batch.size {
             self.wanted(size)?;
         }
@@ -175,12 +209,7 @@ impl Learner {
 
     /// Refuses a result that could never fit.
     fn check_room(&self, rows: usize, batch: &Batch, shared: Option<&Filter>) -> Result<()> {
-        let left = match shared {
-            Some(Filter::Any) => self.catalogue.len(),
-            Some(Filter::Except(slots)) => self.catalogue.len() - slots.len(),
-            Some(Filter::Only(slots)) => slots.len(),
-            None => 0,
-        };
+        let left = shared.map_or(0, |filter| filter.count(self.catalogue.len()));
         let least = match (&self.options.length, &batch.size) {
             (Length::Fixed(usual), PerRow::All(size)) => size.unwrap_or(*usual),
             (Length::Fixed(_), PerRow::Each(_)) => 0,
@@ -196,7 +225,13 @@ impl Learner {
     /// Roughly the multiply-adds for one row of a batch.
     pub fn row_work(&self, rows: &Matrix, batch: &Batch) -> usize {
         let size = batch.size.values().iter().flatten().copied().max();
-        let hardest = Request { size, explore: batch.explore, ..Request::default() };
+        let hardest = Request {
+            size,
+            explore: batch.explore,
+            propensities: batch.propensities,
+            rules: batch.rules.values().first().cloned().unwrap_or_default(),
+            ..Request::default()
+        };
         self.select_work(rows.mean_stored(), &hardest)
     }
 
@@ -210,19 +245,20 @@ impl Learner {
         threads: usize,
         block: &mut Block,
     ) -> Result<Ragged<Pick>> {
+        let filter = |i| match shared {
+            Some(filter) => Ok(filter.clone()),
+            None => self.filter(batch.eligible.get(i).as_deref(), batch.exclude.get(i).as_deref()),
+        };
+        if !batch.way().is_plain() || span.clone().any(|i| !batch.rules.get(i).is_empty()) {
+            return self.compose_block(rows, span, batch, filter, threads, block);
+        }
         let (mut row, params) = (Row::default(), self.width_params());
         let mut all_pairs = Vec::with_capacity(span.len());
         block.clear();
         for i in span {
             let mut add = || {
                 rows.read(i, &mut row)?;
-                let filter = match shared {
-                    Some(filter) => filter.clone(),
-                    None => self.filter(
-                        batch.eligible.get(i).as_deref(),
-                        batch.exclude.get(i).as_deref(),
-                    )?,
-                };
+                let filter = filter(i)?;
                 let pairs = self.pair_rows(
                     batch.eligible.get(i).as_deref(),
                     batch.pairs.as_ref().map(|pairs| pairs.get(i)),
@@ -238,6 +274,40 @@ impl Learner {
         for (slate, pairs) in block.slates().zip(&all_pairs) {
             self.note_length(slate.len());
             slates.push(self.picks(slate, pairs))?;
+        }
+        Ok(slates)
+    }
+
+    fn compose_block(
+        &self,
+        rows: &Matrix,
+        span: Range<usize>,
+        batch: &Batch,
+        filter: impl Fn(usize) -> Result<Filter>,
+        threads: usize,
+        block: &mut Block,
+    ) -> Result<Ragged<Pick>> {
+        let (mut asks, mut slates) = (Vec::with_capacity(span.len()), Ragged::default());
+        for number in span {
+            let (eligible, pairs) = (
+                batch.eligible.get(number).as_deref(),
+                batch.pairs.as_ref().map(|pairs| pairs.get(number)),
+            );
+            let given = Given {
+                number,
+                size: *batch.size.get(number),
+                eligible,
+                pairs,
+                rules: batch.rules.get(number),
+            };
+            let mut row = Row::default();
+            let ask = rows
+                .read(number, &mut row)
+                .and_then(|()| self.ask(row, given, filter(number)?, batch.way(), asks.last()));
+            asks.push(ask.map_err(|error| error.in_row(number))?);
+        }
+        for picks in self.compose(&asks, batch.way(), block, threads)? {
+            slates.push(picks.into_iter())?;
         }
         Ok(slates)
     }

@@ -24,7 +24,21 @@ impl Learner {
         let drawn = if request.explore == Explore::Sample { 10 * labels } else { 0 };
         let sides = self.label_width() / 2 * labels
             + request.pairs.as_ref().map_or(0, |pairs| 200 * pairs.len());
+        let rules =
+            if request.rules.is_empty() { 0 } else { 10 * labels + 100 * request.rules.listed() };
+        let integrals = if request.propensities && request.explore == Explore::Sample {
+            (shown
+                + request.pairs.as_ref().map_or(0, Vec::len)
+                + self.label_width().min(1) * labels)
+                .saturating_mul(shape.label_work(stored) + 100 * size)
+        } else {
+            0
+        };
+        let chances = if request.propensities { size.saturating_mul(size).min(1 << 50) } else { 0 };
         1000 + sides
+            + rules
+            + integrals.min(1 << 50)
+            + chances
             + (10 + 2 * self.label_width()) * stored
             + shown * (bound + 4)
             + exact

@@ -63,6 +63,7 @@ impl Learner {
         size_of::<Self>()
             + self.catalogue.nbytes()
             + self.scaler.nbytes()
+            + self.gathered.nbytes()
             + self.pair_scaler.nbytes()
             + self.monitors.iter().map(crate::scaling::monitor::Monitor::nbytes).sum::<usize>()
             + self.model.nbytes()

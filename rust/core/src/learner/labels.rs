@@ -7,6 +7,7 @@ use hashbrown::HashSet;
 use super::Learner;
 use super::inputs::Labels;
 use super::options::Unknown;
+use super::rules::Gathered;
 use crate::base::{Id, Result, ensure, filled, out_of_memory, reserve, unshare, vec_with_room};
 use crate::catalogue::{Catalogue, Slot};
 use crate::input::Row;
@@ -129,6 +130,7 @@ impl Learner {
             scaled = kept.make_room(all, catalogue.slots() + coming.len(), leaving.len())?;
         }
         self.model.change_labels(leaving, changed)?;
+        self.gathered = Gathered::default();
         if !leaving.is_empty() {
             catalogue.remove(leaving);
             self.history.iter_mut().for_each(|history| history.drop_removed(catalogue));
@@ -148,7 +150,7 @@ impl Learner {
     }
 }
 
-fn check_distinct(ids: &[Id]) -> Result<()> {
+pub(super) fn check_distinct(ids: &[Id]) -> Result<()> {
     let mut seen = HashSet::new();
     seen.try_reserve(ids.len()).map_err(|_| out_of_memory::<&Id>(ids.len(), "labels"))?;
     for id in ids {

@@ -7,6 +7,8 @@
 //! [`fork`](Learner::fork), which takes the learner's place if it succeeds and is dropped if not.
 
 mod batch;
+mod chances;
+mod compose;
 mod cost;
 pub(crate) mod history;
 mod inputs;
@@ -16,6 +18,7 @@ mod log_loss;
 pub mod options;
 mod outcome;
 pub(crate) mod rescale;
+mod rules;
 mod select;
 mod update;
 mod values;
@@ -38,6 +41,7 @@ use options::{Options, Scaling};
 use rescale::Monitors;
 
 pub use batch::{Batch, PerRow};
+pub use chances::PositionChances;
 pub use cost::{BRIEF_WORK, LONG_WORK};
 pub use inputs::{Inputs, Labels, Shown};
 pub use outcome::{Outcome, Outcomes};
@@ -61,6 +65,7 @@ pub struct Learner {
     pub(crate) short_rounds: u64,
     /// What the user has yet to be told.
     rescaled: Vec<Rescaled>,
+    gathered: rules::Gathered,
     /// Kept until the scaling and the kind of covariance are frozen.
     pub(crate) history: Option<History>,
     /// About the longest of the latest chosen lengths. It serves only to price a select.
@@ -104,6 +109,7 @@ impl Learner {
             rounds: 0,
             short_rounds: 0,
             rescaled: Vec::new(),
+            gathered: rules::Gathered::default(),
             monitors: Monitors::default(),
             options: Arc::new(options),
             inputs,
@@ -139,6 +145,7 @@ impl Learner {
             monitors: self.monitors.clone(),
             short_rounds: self.short_rounds,
             rescaled: self.rescaled.clone(),
+            gathered: self.gathered.clone(),
             catalogue: self.catalogue.clone(),
             scaler: self.scaler.clone(),
             model,

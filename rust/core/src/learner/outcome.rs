@@ -5,10 +5,9 @@ use hashbrown::HashMap;
 use super::Learner;
 use super::inputs::Shown;
 use super::options::Unknown;
-use crate::base::{Error, Id, Result, ensure, reserve};
+use crate::base::{Id, Result, ensure, reserve};
 use crate::input::Row;
 use crate::model::{Feedback, Round};
-use crate::rule::Rule;
 use crate::slate::Ragged;
 
 /// What came of one slate.
@@ -65,7 +64,7 @@ impl Learner {
         reserve(feedback, order.len(), "an update")?;
         feedback.extend(order.iter().map(|&slot| Feedback::new(slot, 0.0, 1.0)));
         for (column, reward) in rewards.nonzeros() {
-            self.check_reward(reward, || format!("Y in column {column}"))?;
+            self.options.rule.check_reward(reward, || format!("Y in column {column}"))?;
             ensure!((column as usize) < order.len(), "Y has column {column}, which is no label's");
             feedback[column as usize].reward = reward;
         }
@@ -102,7 +101,7 @@ impl Learner {
                     "rewards has {given} values, but {needed} labels were shown"
                 );
                 for (j, &reward) in rewards.iter().enumerate() {
-                    self.check_reward(reward, || format!("rewards[{j}]"))?;
+                    self.options.rule.check_reward(reward, || format!("rewards[{j}]"))?;
                 }
                 rewards
             }
@@ -138,16 +137,5 @@ impl Learner {
             .zip(scaled)
             .try_for_each(|(pair, scaled)| self.pair_scaler.apply(pair, scaled))?;
         Ok(())
-    }
-
-    #[inline]
-    fn check_reward(&self, reward: f64, name: impl Fn() -> String) -> Result<()> {
-        let right = match self.options.rule {
-            _ if reward == 0.0 || reward == 1.0 => return Ok(()),
-            Rule::Default(_) if (0.0..=1.0).contains(&reward) => return Ok(()),
-            Rule::Default(_) => "a reward must be from 0 to 1",
-            Rule::Paper(_) => "the paper's rule takes only rewards of 0 or 1",
-        };
-        Err(Error::Value(format!("{} is {reward:?}: {right}", name())))
     }
 }

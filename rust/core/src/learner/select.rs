@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
+use super::compose::Way;
 use super::{Learner, with_buffers};
 use crate::base::hash::mix;
 use crate::base::{Id, Result, ensure, vec_with_room};
@@ -18,12 +19,17 @@ use crate::slate::Pick;
 /// Labels' pair rows, by ascending slot.
 pub(super) type PairRows<'a> = [(Slot, &'a Row)];
 
-thread_local!(static BLOCK: Cell<Option<Box<Block>>> = const { Cell::new(None) });
+thread_local!(pub(super) static BLOCK: Cell<Option<Box<Block>>> = const { Cell::new(None) });
 
 impl Learner {
     /// The slate for a row, best first. Nothing changes.
     pub fn select(&self, row: &Row, request: &Request) -> Result<Vec<Pick>> {
-        self.select_counted(row, request).map(|(picks, _)| picks)
+        let way = Way::of(request);
+        if way.is_plain() && request.rules.is_empty() {
+            return self.select_counted(row, request).map(|(picks, _)| picks);
+        }
+        let asks = [self.ask_one(row, request, way)?];
+        with_buffers(&BLOCK, |block| Ok(self.compose(&asks, way, block, 1)?.remove(0)))
     }
 
     /// What it takes to find a row's slate.
@@ -33,10 +39,7 @@ impl Learner {
 
     /// Refuses what [`select`](Self::select) would refuse.
     pub fn check_request(&self, row: &Row, request: &Request) -> Result<()> {
-        self.filter(request.eligible.as_deref(), request.exclude.as_deref())?;
-        self.pair_rows(request.eligible.as_deref(), request.pairs.as_deref())?;
-        self.wanted(request.size)?;
-        self.check_row(row)
+        self.ask_one(row, request, Way::of(request)).map(|_| ())
     }
 
     #[inline]
@@ -138,7 +141,8 @@ impl Learner {
         search.first_serial = order.get(first).map_or(0, |&slot| self.catalogue.key(slot).serial);
         // A centred sample leaves the boost and the growth out.
         search.params = if matches!(bonus, Bonus::Drawn(_)) { params.plain() } else { params };
-        (search.bonus, search.filter) = (bonus, filter);
+        (search.bonus, search.filter, search.values) = (bonus, filter, None);
+        search.top.set_groups(None)?;
         self.model.project(&search.row, &mut search.offsets)?;
         if self.inputs.pair.is_some() {
             self.add_pairs(pairs, &mut search.offsets)?;
@@ -156,13 +160,13 @@ impl Learner {
         slate: &[Candidate],
         pairs: &PairRows,
     ) -> impl ExactSizeIterator<Item = Pick> {
-        slate.iter().map(|&Candidate { slot, margin, width, score, .. }| {
+        slate.iter().map(|&Candidate { slot, margin, width, rank, .. }| {
             let (id, position) = (self.catalogue.id(slot).clone(), self.catalogue.position(slot));
             let pair = pairs
                 .binary_search_by_key(&slot, |pair| pair.0)
                 .ok()
                 .map(|at| Arc::new(pairs[at].1.clone()));
-            Pick { id, position, margin, width, score, pair }
+            Pick { id, position, margin, width, score: rank, pair, chances: None }
         })
     }
 }

@@ -2,10 +2,12 @@
 
 use super::counts::Event;
 use super::id_list::{IdList, Interner};
-use crate::base::{Id, Result, filled};
+use crate::base::{Id, Result, ensure, filled};
 use crate::input::Row;
 use crate::learner::Shown;
 use crate::policy::{Explore, Request};
+use crate::rule::Link;
+use crate::slate::{Chances, Pick};
 
 /// How a slate was chosen, as far as that is known. Only the log uses it.
 #[derive(Debug, Clone, Default)]
@@ -17,13 +19,94 @@ pub struct Choice<Ids = Vec<Id>> {
     pub seed: Option<u64>,
     /// The rounds of the model that chose.
     pub rounds: Option<u64>,
+    pub details: Details,
+}
+
+/// The part of a [`Choice`] that the first version of a ledger file lacks.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Details {
+    pub epsilon: Option<f64>,
+    /// Whether the request had each of [`RULES`].
+    pub rules: [bool; 3],
+    /// Each has a number for every shown label.
+    pub estimates: Option<Box<[f64]>>,
+    pub propensities: Option<Box<[f64]>>,
+    pub exposures: Option<Box<[f64]>>,
+    /// A row for every eligible id.
+    pub eligible_pairs: Option<Box<[Row]>>,
+}
+
+pub(super) const RULES: [&str; 3] = ["pin", "values", "groups"];
+
+impl Details {
+    /// What a slate says of itself.
+    pub fn of(picks: &[Pick], link: Link, has_propensities: bool) -> Self {
+        let each = |value: fn(&Chances) -> f64| {
+            has_propensities
+                .then(|| picks.iter().map(|pick| pick.chances.as_deref().map(value)).collect())
+                .flatten()
+        };
+        Self {
+            estimates: Some(picks.iter().map(|pick| link.probability(pick.margin)).collect()),
+            propensities: each(|chances| chances.propensity),
+            exposures: each(|chances| chances.exposure),
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn by_label(&self) -> [(&'static str, Option<&[f64]>); 3] {
+        let all = [
+            ("estimates", &self.estimates),
+            ("propensities", &self.propensities),
+            ("exposures", &self.exposures),
+        ];
+        all.map(|(name, values)| (name, values.as_deref()))
+    }
+
+    /// Refuses what cannot be true of a slate of so many labels.
+    pub fn check(&self, shown: usize) -> Result<()> {
+        for (name, values) in self.by_label() {
+            let Some(values) = values else { continue };
+            ensure!(
+                values.len() == shown,
+                "{name} has {} values, but {shown} labels were shown",
+                values.len()
+            );
+            let least = if name == "estimates" { "from 0 to" } else { "above 0 and at most" };
+            for (j, &value) in values.iter().enumerate() {
+                let fine = value <= 1.0 && (value > 0.0 || (value == 0.0 && name == "estimates"));
+                ensure!(fine, "{name}[{j}] is {value:?}: it must be {least} 1");
+            }
+        }
+        let epsilon = self.epsilon.unwrap_or(0.0);
+        ensure!((0.0..=1.0).contains(&epsilon), "epsilon is {epsilon:?}: it must be from 0 to 1");
+        Ok(())
+    }
 }
 
 impl Choice {
-    pub fn of(request: Request, rounds: u64) -> Self {
-        let Request { size, eligible, exclude, explore, seed, .. } = request;
-        let seed = (explore == Explore::Sample).then_some(seed);
-        Self { size, eligible, exclude, explore: Some(explore), seed, rounds: Some(rounds) }
+    /// `catalogue` is the learner's ids, which are needed if they stand for `eligible` beside pairs.
+    pub fn of(
+        request: Request,
+        rounds: u64,
+        mut details: Details,
+        catalogue: Option<Vec<Id>>,
+    ) -> Self {
+        let Request { size, eligible, exclude, pairs, explore, epsilon, seed, rules, propensities } =
+            request;
+        let seed = (explore == Explore::Sample || epsilon > 0.0).then_some(seed);
+        details.epsilon = (epsilon > 0.0).then_some(epsilon);
+        details.rules = [!rules.pins.is_empty(), rules.values.is_some(), rules.groups.is_some()];
+        details.eligible_pairs = pairs.filter(|_| propensities).map(Vec::into_boxed_slice);
+        Self {
+            size,
+            eligible: eligible.or(catalogue),
+            exclude,
+            explore: Some(explore),
+            seed,
+            rounds: Some(rounds),
+            details,
+        }
     }
 }
 
@@ -43,18 +126,18 @@ pub(super) struct Decision {
     pub row: Row,
     pub shown: Vec<Id>,
     pub pairs: Option<Vec<Row>>,
-    /// 0 or 1 for each shown label.
+    /// From 0 to 1, for each shown label.
     pub rewards: Vec<f64>,
     pub choice: Choice<IdList>,
 }
 
 impl Decision {
     pub fn new(new: NewDecision, interner: &mut Interner) -> Result<Self> {
-        let Choice { size, eligible, exclude, explore, seed, rounds } = new.choice;
+        let Choice { size, eligible, exclude, explore, seed, rounds, details } = new.choice;
         let mut compact =
             |ids: Option<Vec<Id>>| ids.map(|ids| interner.list(&ids, new.labels)).transpose();
         let (eligible, exclude) = (compact(eligible)?, compact(exclude)?);
-        let choice = Choice { size, eligible, exclude, explore, seed, rounds };
+        let choice = Choice { size, eligible, exclude, explore, seed, rounds, details };
         let rewards = filled(0.0, new.shown.len(), "a decision")?;
         Ok(Self { row: new.row, shown: new.shown, pairs: new.pairs, rewards, choice })
     }
@@ -67,26 +150,37 @@ impl Decision {
     pub fn logged_items(&self) -> usize {
         let filters = [&self.choice.eligible, &self.choice.exclude];
         self.row.stored()
-            + self.shown.len()
+            + 4 * self.shown.len()
+            + self.choice.details.eligible_pairs.iter().flatten().map(Row::stored).sum::<usize>()
             + self.pairs.iter().flatten().map(Row::stored).sum::<usize>()
             + filters.into_iter().flatten().map(IdList::len).sum::<usize>()
     }
 
-    /// Takes a click that came at `time`, the window being open until `closes`.
-    pub fn click(&mut self, label: &Id, time: f64, closes: f64) -> Event {
+    /// Takes a click that came at `time`, the window being open until `closes`. With what became of
+    /// it comes whether it counted, as a repeat does if it raises the reward.
+    pub fn click(&mut self, label: &Id, reward: f64, time: f64, closes: f64) -> (Event, bool) {
         match self.shown.iter().position(|shown| shown == label) {
-            _ if time >= closes => Event::LateClick,
-            None => Event::UnshownClick,
-            Some(j) if self.rewards[j] == 1.0 => Event::RepeatedClick,
+            _ if time >= closes => (Event::LateClick, false),
+            None => (Event::UnshownClick, false),
             Some(j) => {
-                self.rewards[j] = 1.0;
-                Event::Click
+                let before = self.rewards[j];
+                self.rewards[j] = before.max(reward);
+                if before == 0.0 {
+                    (Event::Click, true)
+                } else {
+                    (Event::RepeatedClick, reward > before)
+                }
             }
         }
     }
 
+    /// Whether any reward is other than 0 or 1.
+    pub fn is_graded(&self) -> bool {
+        self.rewards.iter().any(|&reward| reward != 0.0 && reward != 1.0)
+    }
+
     /// In display order.
     pub fn clicked(&self) -> impl Iterator<Item = &Id> {
-        self.shown.iter().zip(&self.rewards).filter(|(_, y)| **y == 1.0).map(|(id, _)| id)
+        self.shown.iter().zip(&self.rewards).filter(|(_, y)| **y > 0.0).map(|(id, _)| id)
     }
 }

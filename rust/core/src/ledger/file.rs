@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::counts::{Counts, Event};
-use super::decision::{Choice, Decision, NewDecision};
+use super::decision::{Choice, Decision, Details, NewDecision};
 use super::id_list::Interner;
 use super::state::{Ledger, Settings};
 use super::timeline::Snapshot;
@@ -23,7 +23,7 @@ pub struct Saved {
     counts: Counts,
     pending: Snapshot<Id, Arc<Decision>>,
     repeats_an_id: bool,
-    held: Snapshot<(Id, Id), ()>,
+    held: Snapshot<super::held::Key, ()>,
     remembered: Snapshot<Id, ()>,
 }
 
@@ -33,7 +33,12 @@ impl Saved {
         let is_new = self.settings.settle_limit.is_some()
             || self.counts.0[FIRST_COUNTS..].iter().any(|&count| count > 0)
             || self.pending.len > self.settings.capacity
-            || self.repeats_an_id;
+            || self.repeats_an_id
+            || self.held.iter().any(|entry| f64::from_bits(entry.key.2) != 1.0)
+            || self
+                .pending
+                .iter()
+                .any(|it| it.value.is_graded() || it.value.choice.details != Details::default());
         1 + u32::from(is_new)
     }
 
@@ -58,12 +63,15 @@ impl Saved {
         out.size(self.pending.len);
         for entry in self.pending.iter() {
             write_entry(&mut out, entry.place.time, &entry.key)?;
-            write_decision(&mut out, &entry.value);
+            write_decision(&mut out, &entry.value, version);
         }
         out.size(self.held.len);
         for entry in self.held.iter() {
             write_entry(&mut out, entry.place.time, &entry.key.0)?;
             out.id(&entry.key.1);
+            if version > 1 {
+                out.f64(f64::from_bits(entry.key.2));
+            }
         }
         out.size(self.remembered.len);
         for entry in self.remembered.iter() {
@@ -110,7 +118,9 @@ impl Ledger {
             Ok(new)
         })?;
         read_entries(&mut from, capacity, watch, |from, time, id| {
-            Ok(ledger.held.insert(time, id, from.id()?))
+            let label = from.id()?;
+            let reward = if first_version { 1.0 } else { read_reward(from, &learner)? };
+            Ok(ledger.held.insert(time, id, label, reward))
         })?;
         read_entries(&mut from, capacity, watch, |_, time, id| {
             let new = ledger.pending.time(&id).or(ledger.remembered.time(&id)).is_none();
@@ -147,12 +157,16 @@ fn read_entries(
     Ok(())
 }
 
-fn write_decision(out: &mut Writer, Decision { row, shown, pairs, rewards, choice }: &Decision) {
+fn write_decision(
+    out: &mut Writer,
+    Decision { row, shown, pairs, rewards, choice }: &Decision,
+    version: u32,
+) {
     out.row(row);
     out.list(shown.iter(), Writer::id);
     pairs.iter().flatten().for_each(|pair| out.row(pair));
     for &reward in rewards {
-        out.bool(reward == 1.0);
+        if version > 1 { out.f64(reward) } else { out.bool(reward == 1.0) }
     }
     out.option(choice.size, Writer::size);
     for filter in [&choice.eligible, &choice.exclude] {
@@ -161,6 +175,48 @@ fn write_decision(out: &mut Writer, Decision { row, shown, pairs, rewards, choic
     out.option(choice.explore, |out, explore| out.text(explore.name()));
     out.option(choice.seed, Writer::u64);
     out.option(choice.rounds, Writer::u64);
+    if version == 1 {
+        return;
+    }
+    let details = &choice.details;
+    out.option(details.epsilon, Writer::f64);
+    for has in details.rules {
+        out.bool(has);
+    }
+    for (_, values) in details.by_label() {
+        out.option(values, |out, values| values.iter().for_each(|&value| out.f64(value)));
+    }
+    out.option(details.eligible_pairs.as_ref(), |out, rows| {
+        rows.iter().for_each(|row| out.row(row));
+    });
+}
+
+fn read_reward(from: &mut Reader, learner: &Learner) -> Result<f64> {
+    let reward = if from.version == 1 { from.bool()?.into() } else { from.f64()? };
+    from.checked(learner.options().rule.check_reward(reward, || "a reward".into())).map(|()| reward)
+}
+
+fn read_details(
+    from: &mut Reader,
+    learner: &Learner,
+    shown: usize,
+    eligible: Option<usize>,
+) -> Result<Details> {
+    let numbers = |from: &mut Reader| (0..shown).map(|_| from.f64()).collect();
+    let rows = |from: &mut Reader| {
+        let rows = eligible.map(|count| from.pair_rows(learner, count)).transpose()?.flatten();
+        rows.map(Vec::into_boxed_slice)
+            .ok_or_else(|| from.damaged("a decision has rows of no labels"))
+    };
+    let details = Details {
+        epsilon: from.option(Reader::f64)?,
+        rules: [from.bool()?, from.bool()?, from.bool()?],
+        estimates: from.option(numbers)?,
+        propensities: from.option(numbers)?,
+        exposures: from.option(numbers)?,
+        eligible_pairs: from.option(rows)?,
+    };
+    from.checked(details.check(shown)).map(|()| details)
 }
 
 fn read_decision(
@@ -174,15 +230,20 @@ fn read_decision(
     let distinct = shown.iter().collect::<HashSet<_>>().len() == shown.len();
     from.ensure(distinct, "a slate repeats a label")?;
     let pairs = from.pair_rows(learner, shown.len())?;
-    let rewards = shown.iter().map(|_| from.bool().map(f64::from)).collect::<Result<_>>()?;
-    let choice = Choice {
+    let rewards = shown.iter().map(|_| read_reward(from, learner)).collect::<Result<_>>()?;
+    let mut choice = Choice {
         size: from.option(Reader::size)?,
         eligible: from.option(ids)?,
         exclude: from.option(ids)?,
         explore: from.option(Reader::word)?,
         seed: from.option(Reader::u64)?,
         rounds: from.option(Reader::u64)?,
+        details: Details::default(),
     };
+    if from.version > 1 {
+        choice.details =
+            read_details(from, learner, shown.len(), choice.eligible.as_ref().map(Vec::len))?;
+    }
     let new = NewDecision { row, shown, pairs, choice, labels: learner.labels().len() };
     Ok(Decision { rewards, ..Decision::new(new, interner)? })
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::timeline::{Snapshot, Timeline};
 use crate::base::Id;
 
-/// A decision's id and a label.
-type Key = (Id, Id);
+/// A decision's id, a label, and the bits of a reward.
+pub(super) type Key = (Id, Id, u64);
 
 pub(super) struct Held {
     clicks: Timeline<Key, ()>,
@@ -25,8 +25,8 @@ impl Held {
     }
 
     /// Holds a click, unless it is held already.
-    pub fn insert(&mut self, time: f64, id: Id, label: Id) -> bool {
-        let key = (id, label);
+    pub fn insert(&mut self, time: f64, id: Id, label: Id, reward: f64) -> bool {
+        let key = (id, label, (reward + 0.0).to_bits());
         let new = self.keys.insert(key.clone());
         if new {
             self.clicks.insert(time, key, ());
@@ -34,13 +34,13 @@ impl Held {
         new
     }
 
-    /// Removes a decision's clicks as they are read, each with its time.
-    pub fn take(&mut self, id: &Id) -> impl Iterator<Item = (f64, Id)> {
-        let least = (id.clone(), Id::Int(i64::MIN));
+    /// Removes a decision's clicks as they are read, each with its time and its reward.
+    pub fn take(&mut self, id: &Id) -> impl Iterator<Item = (f64, Id, f64)> {
+        let least = (id.clone(), Id::Int(i64::MIN), 0);
         std::iter::from_fn(move || {
             let key = self.keys.range(&least..).next().filter(|key| key.0 == least.0)?.clone();
             self.keys.remove(&key);
-            Some((self.clicks.remove(&key)?.place.time, key.1))
+            Some((self.clicks.remove(&key)?.place.time, key.1, f64::from_bits(key.2)))
         })
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use super::decision::Decision;
+use super::decision::{Decision, RULES};
 use super::id_list::IdList;
 use super::json::{Line, Lines, List};
 use super::timeline::Snapshot;
@@ -123,6 +123,25 @@ fn finish_decision(line: &mut Line, decision: &Decision, learner: &Learner) -> R
     line.member("shown", shown).member("clicked", List(|| decision.clicked()));
     if let Some(pairs) = &decision.pairs {
         line.member("pairs", pairs);
+    }
+    if decision.is_graded() {
+        line.member("rewards", &decision.rewards);
+    }
+    let details = &choice.details;
+    for (name, values) in details.by_label().into_iter().filter(|it| it.1.is_some()) {
+        line.member(name, values);
+    }
+    if let Some(epsilon) = details.epsilon {
+        line.member("epsilon", epsilon);
+    }
+    if details.rules.contains(&true) {
+        line.member(
+            "rules",
+            List(|| RULES.iter().zip(details.rules).filter_map(|(name, has)| has.then_some(name))),
+        );
+    }
+    if let Some(pairs) = &details.eligible_pairs {
+        line.member("eligible_pairs", pairs);
     }
     let removed = || shown.iter().filter(|label| learner.position(label).is_none());
     line.member("removed", List(removed)).finish()

@@ -21,7 +21,7 @@ mod state;
 mod timeline;
 
 pub use change::Change;
-pub use decision::{Choice, NewDecision};
+pub use decision::{Choice, Details, NewDecision};
 pub use file::Saved;
 pub use log::{LOG_OPENING, LOG_VERSION, Log, checksum, start_log};
 pub use settle::{Due, Learned, Settler};

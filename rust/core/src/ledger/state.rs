@@ -110,8 +110,8 @@ impl Ledger {
         if !settled {
             self.expire(time, self.most_to_expire());
         }
-        for (clicked, label) in self.held.take(&id) {
-            let event = decision.click(&label, clicked, time + self.settings.window);
+        for (clicked, label, reward) in self.held.take(&id) {
+            let (event, _) = decision.click(&label, reward, clicked, time + self.settings.window);
             self.counts.add(event, 1);
             self.counts.add(Event::EarlyClick, usize::from(event == Event::Click));
         }
@@ -122,29 +122,30 @@ impl Ledger {
 
     /// Takes a click, and says whether it counted now. It settles nothing, so clicks may come in
     /// any order.
-    pub fn click(&mut self, id: Id, label: Id, time: f64) -> Result<bool> {
+    pub fn click(&mut self, id: Id, label: Id, reward: f64, time: f64) -> Result<bool> {
+        ensure!((0.0..=1.0).contains(&reward), "reward is {reward:?}: it must be from 0 to 1");
         check_time(time)?;
         memory::check()?;
         self.drop_unmatched(time, self.most_to_expire());
         let Settings { window, capacity, .. } = self.settings;
-        let event = if let Some(Entry { place, value, .. }) = self.pending.get_mut(&id) {
+        let (event, counted) = if let Some(Entry { place, value, .. }) = self.pending.get_mut(&id) {
             if self.closed.is_some_and(|closed| closed.holds(*place)) {
-                Event::LateClick
+                (Event::LateClick, false)
             } else {
-                Arc::make_mut(value).click(&label, time, place.time + window)
+                Arc::make_mut(value).click(&label, reward, time, place.time + window)
             }
         } else if self.remembered.time(&id).is_some() {
-            Event::LateClick
-        } else if !self.held.insert(time, id, label) {
-            Event::RepeatedClick
+            (Event::LateClick, false)
+        } else if !self.held.insert(time, id, label, reward) {
+            (Event::RepeatedClick, false)
         } else if self.held.len() > capacity {
             self.held.drop_if(|_| true);
-            Event::UnmatchedClick
+            (Event::UnmatchedClick, false)
         } else {
             return Ok(false);
         };
         self.counts.add(event, 1);
-        Ok(event == Event::Click)
+        Ok(counted)
     }
 
     fn most_to_expire(&self) -> usize {

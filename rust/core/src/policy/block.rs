@@ -14,6 +14,19 @@ struct Entry {
     /// The position in label order from which its ties go.
     first: usize,
     slate: Vec<Candidate>,
+    pinned: Pinned,
+}
+
+/// Labels with their positions, which ascend.
+pub(crate) type Pinned = Vec<(usize, Candidate)>;
+
+/// Where too few labels come before a position, its label moves up.
+pub(crate) fn insert_pinned(slate: &mut Vec<Candidate>, pinned: &Pinned) -> Result<()> {
+    reserve(slate, pinned.len(), "a slate")?;
+    for &(position, label) in pinned {
+        slate.insert(position.min(slate.len()), label);
+    }
+    Ok(())
 }
 
 /// Rows that are searched together. It keeps its buffers from one use to the next.
@@ -39,8 +52,14 @@ impl Block {
             self.entries.push(Entry::default());
         }
         (self.entries[self.len].number, self.entries[self.len].first) = (self.len, first);
+        self.entries[self.len].pinned.clear();
         self.len += 1;
         &mut self.searches[self.len - 1]
+    }
+
+    /// The last row's search, and the labels that its slate is to be built round.
+    pub fn last(&mut self) -> (&mut Search, &mut Pinned) {
+        (&mut self.searches[self.len - 1], &mut self.entries[self.len - 1].pinned)
     }
 
     /// Finds each row's slate. Rows for which a longer one might be better than any among the
@@ -95,8 +114,9 @@ impl Block {
         // Labels never shown set a threshold cheaply, unless they differ, or are so few as to be
         // hard to find.
         let searches = &mut self.searches[..open];
-        let fresh_first =
-            !searches[0].offsets.vary() && 16 * (labels.len() - shown.count()) >= labels.len();
+        let fresh_first = !searches[0].is_ruled()
+            && !searches[0].offsets.vary()
+            && 16 * (labels.len() - shown.count()) >= labels.len();
         if fresh_first {
             offer_fresh(searches)?;
         }
@@ -107,18 +127,23 @@ impl Block {
     /// Whether what a search has found decides its slate. If not, it is set to look for more.
     #[inline]
     fn finish(&mut self, i: usize, model: &Model, length: &Length) -> Result<bool> {
-        let (top, slate) = (&mut self.searches[i].top, &mut self.entries[i].slate);
+        let (top, Entry { slate, pinned, .. }) = (&mut self.searches[i].top, &mut self.entries[i]);
         top.drain_into(slate)?;
+        let (found, most) = (slate.len(), length.most().saturating_sub(pinned.len()));
+        if !pinned.is_empty() {
+            insert_pinned(slate, pinned)?;
+        }
         let Length::Chosen(costs) = length else { return Ok(true) };
         self.chances.clear();
         reserve(&mut self.chances, slate.len(), "a slate")?;
         self.chances.extend(slate.iter().map(|best| model.rule.probability(best.score)));
-        let (chosen, decided) = costs.choose(&self.chances);
-        if decided || slate.len() < top.keep() || top.keep() >= length.most() {
+        let (chosen, decided) =
+            costs.choose_beyond(&self.chances, pinned.last().map_or(0, |pin| pin.0 + 1));
+        if decided || found < top.keep() || top.keep() >= most {
             slate.truncate(chosen);
             return Ok(true);
         }
-        top.reset(length.most().min(4 * top.keep()), f64::NEG_INFINITY);
+        top.reset(most.min(top.keep().saturating_mul(4)), f64::NEG_INFINITY);
         Ok(false)
     }
 }

@@ -1,16 +1,20 @@
-//! From scores to a slate: the way of exploring, and the length.
+//! From scores to a slate: the way of exploring, business rules, the length, and propensities.
 
 mod block;
+mod normal;
+pub(crate) mod propensity;
+mod rules;
+pub(crate) mod uniform;
 
-pub(crate) use block::Block;
+pub use crate::slate::Explore;
+pub(crate) use block::{Block, Pinned, insert_pinned};
+pub use rules::{ByLabel, Rules};
 
-use crate::base::{Id, Result, choice, ensure};
+use crate::base::{Id, Result, ensure};
 use crate::input::Row;
 use crate::model::search::{Bonus, Draws};
 use crate::rule::{Rule, Sampling};
 use crate::slate::{Length, PositionCosts};
-
-choice!(Explore, "explore", Optimistic = "optimistic", Sample = "sample", None = "none");
 
 /// What may differ from one request to the next.
 #[derive(Debug, Clone)]
@@ -21,8 +25,13 @@ pub struct Request {
     /// With pair features, a row for each eligible id or, if all are eligible, for each label.
     pub pairs: Option<Vec<Row>>,
     pub explore: Explore,
-    /// For a sample.
+    /// The chance of a slate that is drawn uniformly.
+    pub epsilon: f64,
+    /// For that, and for a sample.
     pub seed: u64,
+    pub rules: Rules,
+    /// Whether the picks are to have their [`Chances`](crate::slate::Chances).
+    pub propensities: bool,
 }
 
 impl Default for Request {
@@ -33,7 +42,10 @@ impl Default for Request {
             exclude: None,
             pairs: None,
             explore: Explore::Optimistic,
+            epsilon: 0.0,
             seed: 0,
+            rules: Rules::default(),
+            propensities: false,
         }
     }
 }

@@ -7,6 +7,7 @@ mod moments;
 mod paper;
 mod width;
 
+use crate::base::{Error, Result};
 pub use default::{DefaultRule, GivenRule, Sampling};
 pub use link::{Constants, Link, logit, sigmoid};
 pub(crate) use moments::{Moments, Prior, Step};
@@ -103,6 +104,18 @@ impl Rule {
             }
             _ => None,
         }
+    }
+
+    /// Refuses a reward that it cannot learn from.
+    #[inline]
+    pub fn check_reward(&self, reward: f64, name: impl Fn() -> String) -> Result<()> {
+        let right = match self {
+            _ if reward == 0.0 || reward == 1.0 => return Ok(()),
+            Self::Default(_) if (0.0..=1.0).contains(&reward) => return Ok(()),
+            Self::Default(_) => "a reward must be from 0 to 1",
+            Self::Paper(_) => "the paper's rule takes only rewards of 0 or 1",
+        };
+        Err(Error::Value(format!("{} is {reward:?}: {right}", name())))
     }
 
     /// The step for a shown label, whose position is looked at with probability `look`.

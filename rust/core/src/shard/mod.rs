@@ -17,6 +17,7 @@ mod part;
 mod plan;
 mod query;
 mod remote;
+mod rules;
 mod wire;
 mod worker;
 

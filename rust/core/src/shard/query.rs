@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::rules::Tables;
 use super::wire::message;
 use crate::base::codec::{Kind, Reader, Writer};
 use crate::base::{Error, Result};
@@ -25,7 +26,7 @@ pub(super) fn for_candidates(searches: &[Search], threads: usize) -> Result<Vec<
     QUERY.bytes(|out| {
         out.bool(true);
         out.size(threads);
-        let mut last = &Filter::Any;
+        let (mut last, mut before) = (&Filter::Any, None);
         out.list(searches.iter(), |out, search| {
             out.scaled(&search.row);
             write_offsets(&search.offsets, out);
@@ -33,6 +34,7 @@ pub(super) fn for_candidates(searches: &[Search], threads: usize) -> Result<Vec<
             write_params(&search.params, out);
             write_filter(&search.filter, std::mem::replace(&mut last, &search.filter), out);
             out.u64(search.first_serial);
+            super::rules::write(search, before.replace(search), out);
             out.size(search.top.keep());
             out.f64(search.top.threshold());
         });
@@ -55,7 +57,9 @@ impl Query {
         let (mut from, shape) = (Reader::new(QUERY, bytes)?, model.shape());
         let query = if from.bool()? {
             let (threads, mut filter) = (from.size()?, Filter::Any);
-            let searches = from.list(66, |from| read_search(from, model, &mut filter))?;
+            let mut tables = Tables::default();
+            let searches =
+                from.list(66, |from| read_search(from, model, &mut filter, &mut tables))?;
             Self::Candidates { searches, threads }
         } else {
             let rows = from.list(8, |from| from.scaled(shape.features))?;
@@ -66,7 +70,12 @@ impl Query {
     }
 }
 
-fn read_search(from: &mut Reader, model: &Model, filter: &mut Filter) -> Result<Search> {
+fn read_search(
+    from: &mut Reader,
+    model: &Model,
+    filter: &mut Filter,
+    tables: &mut Tables,
+) -> Result<Search> {
     let shape = model.shape();
     let mut search = Search { row: from.scaled(shape.features)?, ..Search::default() };
     shape.prepare(&search.row, &mut search.point)?;
@@ -74,6 +83,7 @@ fn read_search(from: &mut Reader, model: &Model, filter: &mut Filter) -> Result<
     (search.bonus, search.params) = (read_bonus(from)?, read_params(from)?);
     *filter = read_filter(from, filter)?;
     (search.filter, search.first_serial) = (filter.clone(), from.u64()?);
+    super::rules::read(from, model.rule, tables, &mut search)?;
     search.top.reset(from.size()?, from.any_f64()?);
     Ok(search)
 }
@@ -82,7 +92,7 @@ pub(super) fn write_candidates(candidates: &[Candidate], out: &mut Writer) {
     out.list(candidates.iter(), |out, candidate| {
         out.u32(candidate.slot);
         out.u64(candidate.turn);
-        for value in [candidate.score, candidate.margin, candidate.width] {
+        for value in [candidate.rank, candidate.score, candidate.margin, candidate.width] {
             out.f64(value);
         }
     });
@@ -92,10 +102,11 @@ pub(super) fn write_candidates(candidates: &[Candidate], out: &mut Writer) {
 pub(super) fn read_candidates(answer: &[u8], searches: &mut [Search]) -> Result<()> {
     let mut from = Reader::new(ANSWER, answer)?;
     for search in searches {
-        for _ in 0..from.count(36)? {
+        for _ in 0..from.count(44)? {
             let (slot, turn) = (from.slot()?, from.u64()?);
-            let [score, margin, width] = [from.any_f64()?, from.any_f64()?, from.any_f64()?];
-            search.top.offer(Candidate { score, turn, margin, width, slot });
+            let [rank, score, margin, width] =
+                [from.any_f64()?, from.any_f64()?, from.any_f64()?, from.any_f64()?];
+            search.top.offer(Candidate { rank, score, turn, margin, width, slot });
         }
     }
     from.finish()

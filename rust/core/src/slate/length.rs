@@ -141,10 +141,15 @@ impl Costs {
     /// The best length for probabilities in descending order, the shorter winning a tie; and
     /// whether it would stand if there were more, smaller ones.
     pub(crate) fn choose(&self, p: &[f64]) -> (usize, bool) {
+        self.choose_beyond(p, 0)
+    }
+
+    /// The same, if the first so many must be shown, and are in any order.
+    pub(crate) fn choose_beyond(&self, p: &[f64], fixed: usize) -> (usize, bool) {
         let p = &p[..p.len().min(self.max_size.unwrap_or(usize::MAX))];
-        let (a, least) = (self.miss_cost, self.min_size.min(p.len()));
+        let (a, least) = (self.miss_cost, self.min_size.max(fixed).min(p.len()));
         if self.positions == PositionCosts::Constant {
-            let length = p.partition_point(|&p| p > 1.0 - a).max(least);
+            let length = least + p[least..].partition_point(|&p| p > 1.0 - a);
             return (length, length < p.len());
         }
         // The loss of showing s labels, less that of showing none, is (1−a)·waste − a·found.
@@ -165,7 +170,10 @@ impl Costs {
                 (best, best_loss) = (s, loss);
             }
             // With linear costs the loss is convex in s from 1 on, so a rise is for good.
-            if self.positions == PositionCosts::Linear && s > self.min_size.max(1) && loss >= before
+            if self.positions == PositionCosts::Linear
+                && fixed == 0
+                && s > self.min_size.max(1)
+                && loss >= before
             {
                 return (best, true);
             }

@@ -7,7 +7,7 @@ pub use length::{Costs, Length, MAX_TABULATED_SIZE, PositionCosts};
 
 use std::sync::Arc;
 
-use crate::base::Id;
+use crate::base::{Id, choice};
 use crate::input::Row;
 
 /// One label of a slate, as it stood when it was chosen.
@@ -22,7 +22,30 @@ pub struct Pick {
     pub score: f64,
     /// Its pair features, as they were given.
     pub pair: Option<Arc<Row>>,
+    /// If propensities were asked for.
+    pub chances: Option<Arc<Chances>>,
 }
+
+/// How likely a pick was.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Chances {
+    /// That the label came at this position.
+    pub propensity: f64,
+    /// That it was shown and looked at, at any position.
+    pub exposure: f64,
+    pub origin: Arc<Origin>,
+}
+
+/// What else a log needs of a request, for its propensities to be of use.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Origin {
+    pub explore: Explore,
+    pub epsilon: f64,
+    /// With pair features: the eligible ids, and their rows.
+    pub pairs: Option<(Vec<Id>, Vec<Row>)>,
+}
+
+choice!(Explore, "explore", Optimistic = "optimistic", Sample = "sample", None = "none");
 
 /// Lists of varying length, stored end to end.
 #[derive(Debug, Clone, PartialEq)]

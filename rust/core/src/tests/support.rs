@@ -224,7 +224,10 @@ pub fn select_many(learner: &Learner, rows: &[Row], request: &Request) -> Vec<Ve
         exclude: PerRow::All(request.exclude.clone()),
         pairs: None,
         explore: request.explore,
+        epsilon: request.epsilon,
         seed: request.seed,
+        rules: PerRow::All(request.rules.clone()),
+        propensities: request.propensities,
         threads: Some(1),
     };
     let slates = learner.select_many(&Matrix::Rows(rows), &batch, &mut Watch::none()).unwrap();

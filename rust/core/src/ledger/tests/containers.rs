@@ -94,7 +94,7 @@ proptest! {
             let time = random.below(20) as f64 + f64::from(step) / 512.0;
             match random.below(12) {
                 0 => {
-                    let mut taken: Vec<_> = held.take(&id).collect();
+                    let mut taken: Vec<_> = held.take(&id).map(|(time, label, _)| (time, label)).collect();
                     taken.sort_by(|a, b| a.0.total_cmp(&b.0));
                     let own = list.extract_if(.., |click| click.1 == id);
                     prop_assert_eq!(taken, own.map(|click| (click.0, click.2)).collect::<Vec<_>>());
@@ -106,7 +106,7 @@ proptest! {
                 }
                 _ => {
                     let new = !list.iter().any(|click| click.1 == id && click.2 == label);
-                    prop_assert_eq!(held.insert(time, id.clone(), label.clone()), new);
+                    prop_assert_eq!(held.insert(time, id.clone(), label.clone(), 1.0), new);
                     list.extend(new.then_some((time, id, label)));
                     list.sort_by(|a, b| a.0.total_cmp(&b.0));
                 }

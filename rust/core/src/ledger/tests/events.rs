@@ -63,7 +63,7 @@ impl Trial {
     fn click(&mut self) {
         let (id, label, time) = (self.id(self.ids), self.id(4), self.time());
         let counted = self.naive.click(&id, &label, time);
-        assert_eq!(self.ledger.click(id, label, time), Ok(counted));
+        assert_eq!(self.ledger.click(id, label, 1.0, time), Ok(counted));
     }
 
     /// A select or a record, which settles nothing if another caller is at it.

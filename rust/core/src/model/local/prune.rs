@@ -50,6 +50,11 @@ impl<K: Kernels> Pruner<'_, K> {
         work.cuts.clear();
         work.listed.clear();
         work.wave.clear();
+        if block.iter().any(Search::is_ruled) {
+            return block
+                .iter_mut()
+                .try_for_each(|one| self.search_ruled(one, short_list(one).as_deref(), work));
+        }
         match block.iter().find_map(short_list) {
             Some(_) if block.len() > 1 => {
                 return block.chunks_mut(1).try_for_each(|one| self.search(one, work));
@@ -75,6 +80,34 @@ impl<K: Kernels> Pruner<'_, K> {
         self.run_wave(block, true, work)?;
         self.gather_rest(block, work);
         self.run_wave(block, false, work)
+    }
+
+    #[inline(never)]
+    fn search_ruled(
+        &self,
+        search: &mut Search,
+        listed: Option<&Vec<Slot>>,
+        work: &mut SearchBuffers,
+    ) -> Result<()> {
+        let each = listed.map_or(self.shown.len(), Vec::len).next_multiple_of(LANES);
+        work.listed.clear();
+        make_room(work, each, 1)?;
+        if let Some(slots) = listed {
+            reserve(&mut work.listed, slots.len(), "a search")?;
+            self.bound_listed(search, slots, work);
+        } else {
+            self.bound_all(std::slice::from_mut(search), each, work)?;
+        }
+        let (SearchBuffers { bounds, listed, effort, .. }, slots) = (work, self.shown.slots());
+        let index = |i: usize| listed.get(i).map_or(i, |&index| index as usize);
+        let slot = |i| slots.get(index(i)).copied().unwrap_or(Slot::MAX);
+        search.offer_bounded(
+            self.store.shape().level,
+            bounds,
+            slot,
+            |_| true,
+            |search, i| self.score(search, index(i), effort),
+        )
     }
 
     fn bound_listed(&self, search: &mut Search, slots: &[Slot], work: &mut SearchBuffers) {
@@ -289,7 +322,7 @@ impl<K: Kernels> Pruner<'_, K> {
     fn score(&self, search: &mut Search, index: usize, effort: &mut Effort) {
         let label = &self.shown.labels()[index];
         let offset = search.offsets.of(self.rows, label.key.slot);
-        let (params, threshold) = (&search.params, search.top.threshold());
+        let (params, threshold) = (&search.params, search.score_floor(label.key.slot));
         let multiple = search.bonus.multiple(label.key.hash);
         // The least spread that lifts this margin to the threshold, less more than any rounding.
         let needed = |margin: f64| {

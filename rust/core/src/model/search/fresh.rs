@@ -1,8 +1,8 @@
 //! The labels that were never shown. They differ only in their offsets, if at all.
 
 use super::{Filter, Search};
-use crate::base::Result;
 use crate::base::simd::{Lanes, dispatch};
+use crate::base::{Result, reserve};
 use crate::catalogue::{Catalogue, LabelKey, Slot};
 use crate::linalg::bound::{LANES, NarrowParams, round_up};
 use crate::model::label_rows::LabelRows;
@@ -30,6 +30,10 @@ impl Fresh<'_> {
         let prior = self.shape.prior_moments(&search.point);
         if search.offsets.vary() {
             return self.offer_unlike(search, prior);
+        }
+        if search.is_ruled() {
+            self.offer_ruled(search, prior + search.offsets.base);
+            return Ok(());
         }
         let is_fresh = |slot: &&Slot| self.shown.index(**slot).is_none();
         let (before, after) = self.catalogue.order().split_at(first);
@@ -72,6 +76,32 @@ impl Fresh<'_> {
         }
     }
 
+    /// Labels in one state, of which the rules may put any first.
+    #[inline(never)]
+    fn offer_ruled(self, search: &mut Search, moments: Moments) {
+        let filter = search.filter.clone();
+        let slots = if let Filter::Only(slots) = &filter { slots } else { self.catalogue.order() };
+        let mut alike = None;
+        for &slot in slots.iter().filter(|&&slot| self.shown.index(slot).is_none()) {
+            let key = self.catalogue.key(slot);
+            if !search.bonus.is_drawn() {
+                let (score, chance) = *alike.get_or_insert_with(|| {
+                    let score = search
+                        .candidate(key, LogShows::NONE, search.bonus.multiple(0), moments)
+                        .score;
+                    (score, search.values.as_ref().map_or(0.0, |it| it.rule.probability(score)))
+                });
+                let rank = search.values.as_ref().map_or(score, |it| it.of.get(slot) * chance);
+                if rank < search.top.threshold_for(slot) {
+                    continue;
+                }
+            }
+            if filter.allows(slot) {
+                offer_one(search, key, moments);
+            }
+        }
+    }
+
     #[inline(never)]
     fn offer_unlike(self, search: &mut Search, prior: Moments) -> Result<()> {
         let score = |search: &mut Search, slot: Slot| {
@@ -93,6 +123,14 @@ impl Fresh<'_> {
         let scale =
             (search.params.factor_at(LogShows::NONE) / NarrowParams::unit(&search.params)) as f32;
         let (margin, spread) = (round_up(prior.margin), round_up(prior.spread));
+        let is_offered = |slot| self.shown.index(slot).is_none() && filter.allows(slot);
+        // With rules, the bounds are kept to be gone through in another order.
+        let (ruled, mut all) = (search.is_ruled(), Vec::new());
+        reserve(
+            &mut all,
+            if ruled { LANES * search.offsets.shifts().len() } else { 0 },
+            "a search",
+        )?;
         dispatch!(self.shape.level, |lanes| {
             let mut scales = [scale * search.bonus.ceiling(0); LANES];
             let mut reach = search.reach();
@@ -108,12 +146,14 @@ impl Fresh<'_> {
                     bounds[i] =
                         params.bound(margin + shift.margin[i], spread + shift.spread[i], scales[i]);
                 }
+                if ruled {
+                    all.extend(bounds);
+                    continue;
+                }
                 let mut bits = lanes.within(bounds, reach, f32::NAN);
                 while bits != 0 {
                     let slot = rows.slot(LANES * panel + bits.trailing_zeros() as usize);
-                    if let Some(slot) =
-                        slot.filter(|&slot| self.shown.index(slot).is_none() && filter.allows(slot))
-                    {
+                    if let Some(slot) = slot.filter(|&slot| is_offered(slot)) {
                         score(search, slot);
                         reach = search.reach();
                     }
@@ -121,7 +161,14 @@ impl Fresh<'_> {
                 }
             }
         });
-        Ok(())
+        if !ruled {
+            return Ok(());
+        }
+        let slot = |number| rows.slot(number).unwrap_or(Slot::MAX);
+        let is_offered = |slot| slot != Slot::MAX && is_offered(slot);
+        search.offer_bounded(self.shape.level, &mut all, slot, is_offered, |search, number| {
+            score(search, slot(number));
+        })
     }
 }
 

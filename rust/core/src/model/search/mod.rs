@@ -3,12 +3,15 @@
 
 mod draw;
 mod fresh;
+mod ranking;
+mod ruled;
 mod top;
 
 use std::sync::Arc;
 
 pub(crate) use draw::Draws;
 pub(crate) use fresh::Fresh;
+pub(crate) use ranking::{BySlot, Groups, NO_GROUP, Values};
 pub(crate) use top::{Candidate, Top};
 
 use super::offsets::Offsets;
@@ -28,6 +31,15 @@ pub(crate) enum Filter {
 }
 
 impl Filter {
+    /// How many of a catalogue's labels it allows.
+    pub fn count(&self, labels: usize) -> usize {
+        match self {
+            Self::Any => labels,
+            Self::Only(slots) => slots.len(),
+            Self::Except(slots) => labels - slots.len(),
+        }
+    }
+
     #[inline]
     pub fn allows(&self, slot: Slot) -> bool {
         match self {
@@ -60,6 +72,7 @@ pub(crate) struct Search {
     pub params: WidthParams,
     pub bonus: Bonus,
     pub filter: Filter,
+    pub values: Option<Values>,
     /// Equal scores go in label order, from the label with this serial, wrapping round.
     pub first_serial: u64,
     pub top: Top,
@@ -106,9 +119,16 @@ impl Search {
         -round_up(-self.top.threshold()).min(f32::MAX)
     }
 
+    /// A score below which this label cannot enter.
+    #[inline]
+    pub(super) fn score_floor(&self, slot: Slot) -> f64 {
+        let threshold = self.top.threshold_for(slot);
+        self.values.as_ref().map_or(threshold, |values| values.score_floor(slot, threshold))
+    }
+
     /// Every exact score comes from here. The moments include the offset's.
     #[inline]
-    pub(super) fn candidate(
+    pub fn candidate(
         &self,
         key: LabelKey,
         log_shows: LogShows,
@@ -120,6 +140,7 @@ impl Search {
         // Adding 0 turns −0 into 0, which it must tie with.
         let score = margin + multiple * width + 0.0;
         let turn = key.serial.wrapping_sub(self.first_serial);
-        Candidate { score, turn, margin, width, slot: key.slot }
+        let rank = self.values.as_ref().map_or(score, |values| values.rank(key.slot, score));
+        Candidate { rank, score, turn, margin, width, slot: key.slot }
     }
 }
