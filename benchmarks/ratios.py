@@ -90,9 +90,8 @@ def tables() -> Lines:
     names = [f"c{i}" for i in range(20)]
     numbers = pd.DataFrame(np.random.default_rng(0).normal(size=(1, 20)), columns=names)
     mixed = numbers.assign(c0="north", c1="south", c2=3, c3=True)
-    XX
-        names[:2], ["north", "south"]
-    )
+    schema: dict[str, Any] = dict.fromkeys(names, float)
+    schema["c0"] = schema["c1"] = ["north", "south"]
 
     def by_column(frame: Any) -> list[Any]:
         columns = narwhals.from_native(frame, eager_only=True).iter_columns()
