@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyMapping};
 use shortlist_core::input::{Features, Row};
 use shortlist_core::learner::options::Missing;
-use shortlist_core::learner::{Fit, Inputs, Labels, Rescaled, ScalingNews};
+use shortlist_core::learner::{Fit, Inputs, Labels, Rescaled, ScalingNews, Side};
 use shortlist_core::slate::Pick;
 use shortlist_core::{Error, Id, ensure, vec_with_room};
 
@@ -221,14 +221,16 @@ impl Readers {
     #[inline]
     pub fn warn(&self, py: Python, ScalingNews { rescaled, fits }: ScalingNews) {
         self.follow(fits);
-        for Rescaled { column, is_pair_feature } in rescaled {
-            let pair = self.pair.as_ref().filter(|_| is_pair_feature);
-            let (reader, kind) =
-                pair.map_or((&self.row, "feature"), |pair| (&pair.rows, "pair feature"));
+        for Rescaled { side, column } in rescaled {
+            let (reader, kind) = match (side, &self.label, &self.pair) {
+                (Side::Label, Some(label), _) => (&label.rows, "label feature"),
+                (Side::Pair, _, Some(pair)) => (&pair.rows, "pair feature"),
+                _ => (&self.row, "feature"),
+            };
             let message = format!(
-                "the {kind} {} no longer looks as it did when the scaling was fitted, so it has been \
-                 scaled anew and its weights are being learned again; if that is a surprise, check \
-                 its source",
+                "the {kind} {} did not suit its scaling, and has been given a new one: it is \
+                 optional, began late, or has changed its range or units. If that is a surprise, \
+                 check its source",
                 reader.describe(column)
             );
             warn(py, &message);

@@ -13,7 +13,7 @@ use crate::base::{Error, Result, Watch};
 use crate::input::Row;
 use crate::learner::history::{History, KeptRound, WARMUP_ROUNDS};
 use crate::learner::options::Scaling;
-use crate::learner::{Inputs, Labels, Learner};
+use crate::learner::{Inputs, Labels, Learner, Side};
 use crate::model::Feedback;
 use crate::scaling::Scaler;
 
@@ -91,13 +91,16 @@ impl Learner {
         out.option(self.scaler.fitted(), rows::write_fitted);
         if let Some(kept) = &self.model.rows {
             out.option(kept.scaler.fitted(), rows::write_fitted);
+            out.bool(kept.is_fitted);
         }
         if pair.is_some() {
             out.option(self.pair_scaler.fitted(), rows::write_fitted);
         }
         if out.version > 1 {
             out.u64(self.short_rounds);
-            self.monitors.iter().for_each(|monitor| rows::write_monitor(out, monitor));
+            for (side, _) in self.monitored() {
+                rows::write_monitor(out, &self.monitors[side as usize]);
+            }
         }
         out.bool(self.history.is_some());
         self.history.iter().try_for_each(|history| self.write_history(history, out))?;
@@ -149,14 +152,14 @@ impl Learner {
             from.ensure(is_automatic, "it has a scaling that it does not use")?;
             Ok::<_, Error>(Arc::new(Scaler::Fitted(fitted)))
         };
-        let widths =
-            [self.features().width(), self.inputs.pair.as_ref().map_or(0, |it| it.width())];
-        self.scaler = read(from, widths[0], &self.scaler)?;
+        self.scaler = read(from, self.features().width(), &self.scaler)?;
         if let Some(kept) = &mut self.model.rows {
-            *kept = Arc::new(kept.rescaled(read(from, kept.width(), &kept.scaler)?, watch)?);
+            let mut rows = kept.rescaled(read(from, kept.width(), &kept.scaler)?, watch)?;
+            rows.is_fitted = from.bool()?;
+            *kept = Arc::new(rows);
         }
-        if self.inputs.pair.is_some() {
-            self.pair_scaler = read(from, widths[1], &self.pair_scaler)?;
+        if let Some(features) = &self.inputs.pair {
+            self.pair_scaler = read(from, features.width(), &self.pair_scaler)?;
         }
         if from.version > 1 {
             self.short_rounds = from.u64()?;
@@ -164,11 +167,21 @@ impl Learner {
                 self.short_rounds <= self.rounds,
                 "its count of short rounds is too large",
             )?;
-            for (i, scaler) in [&self.scaler, &self.pair_scaler].into_iter().enumerate() {
-                self.monitors[i] = rows::read_monitor(from, widths[i], scaler.standardised())?;
+            for (side, width) in self.monitored() {
+                let standardised = self.scaler_of(side).map_or(0, Scaler::standardised);
+                self.monitors[side as usize] = rows::read_monitor(from, width, standardised)?;
             }
         }
         Ok(())
+    }
+
+    /// The kinds of feature that have a monitor, and their widths.
+    fn monitored(&self) -> Vec<(Side, usize)> {
+        let Inputs { row, label, pair } = &self.inputs;
+        let all =
+            [(Side::Row, Some(row)), (Side::Label, label.as_ref()), (Side::Pair, pair.as_ref())];
+        let all = all.into_iter().filter(|_| self.options.rescale);
+        all.filter_map(|(side, features)| Some((side, features?.width()))).collect()
     }
 
     fn write_history(&self, history: &History, out: &mut Writer) -> Result<()> {

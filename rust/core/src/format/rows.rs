@@ -5,7 +5,8 @@ use crate::base::{MAX_VALUE, Result};
 use crate::input::Row;
 use crate::learner::Learner;
 use crate::scaling::Fitted;
-use crate::scaling::monitor::{Judged, Monitor, PERIOD, SAMPLE, Suspect, Tally};
+use crate::scaling::monitor::{Judged, MOST_DOUBLINGS, Monitor, PERIOD, Tally};
+use crate::scaling::suspect::{SAMPLE, Suspect};
 
 impl Writer<'_> {
     pub fn row(&mut self, row: &Row) {
@@ -61,6 +62,7 @@ pub(crate) fn write_fitted(out: &mut Writer, fitted: &Fitted) {
     if out.version > 1 {
         out.list(fitted.optional.iter().copied(), Writer::u32);
         out.size(fitted.added);
+        out.list(fitted.muted.iter().copied(), Writer::u32);
     }
 }
 
@@ -82,13 +84,15 @@ pub(crate) fn read_fitted(from: &mut Reader, width: usize) -> Result<Fitted> {
             (from.list(4, |from| from.ascending(&mut next, width))?, from.size()?);
         let most = if fitted.others > 0.0 { fitted.columns.len() } else { 0 };
         from.ensure(fitted.added <= most, "its scaling has added more columns than it has")?;
+        next = 0;
+        fitted.muted = from.list(4, |from| from.ascending(&mut next, width))?;
     }
     Ok(fitted)
 }
 
 pub(super) fn write_monitor(out: &mut Writer, monitor: &Monitor) {
     out.list(monitor.tallies.iter(), |out, tally| {
-        for count in [tally.count, tally.far, tally.zeros] {
+        for count in [tally.count, tally.far, tally.zeros, tally.strays] {
             out.u32(count);
         }
         out.f64(tally.low);
@@ -105,7 +109,7 @@ pub(super) fn write_monitor(out: &mut Writer, monitor: &Monitor) {
     out.list(monitor.judged.iter(), |out, (&column, judged)| {
         out.u32(column);
         out.u8(judged.times);
-        out.bool(judged.was_rescaled);
+        out.u8(judged.rescales);
     });
 }
 
@@ -117,11 +121,12 @@ pub(super) fn read_monitor(
 ) -> Result<Monitor> {
     let count = |from: &mut Reader| from.ascending(&mut 0, PERIOD as usize + 1);
     let value = |from: &mut Reader| from.f64_in(-MAX_VALUE, MAX_VALUE);
-    let tallies = from.list(28, |from| {
+    let tallies = from.list(32, |from| {
         Ok(Tally {
             count: count(from)?,
             far: count(from)?,
             zeros: count(from)?,
+            strays: count(from)?,
             low: value(from)?,
             high: value(from)?,
         })
@@ -141,7 +146,10 @@ pub(super) fn read_monitor(
     let judged = from.list(6, |from| {
         Ok((
             from.ascending(&mut next[1], width)?,
-            Judged { times: from.u8()?.min(32), was_rescaled: from.bool()? },
+            Judged {
+                times: from.u8()?.min(MOST_DOUBLINGS),
+                rescales: from.u8()?.min(MOST_DOUBLINGS),
+            },
         ))
     })?;
     Ok(Monitor {

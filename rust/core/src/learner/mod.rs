@@ -45,7 +45,7 @@ pub use chances::PositionChances;
 pub use cost::{BRIEF_WORK, LONG_WORK};
 pub use inputs::{Inputs, Labels, Shown};
 pub use outcome::{Outcome, Outcomes};
-pub use rescale::{Rescaled, ScalingNews};
+pub use rescale::{Rescaled, ScalingNews, Side};
 pub use values::{Among, Quantity};
 
 pub use crate::model::Garbage;

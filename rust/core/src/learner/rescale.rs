@@ -1,27 +1,35 @@
 //! Gives a column a scaling after the warm-up, once a [`Monitor`] finds that it needs one.
 
+use crate::scaling::absent::{self, Fit};
 use std::sync::Arc;
 
 use super::Learner;
 use super::history::WARMUP_ROUNDS;
 use crate::base::hash::mix;
+use crate::base::{Result, Watch};
 use crate::input::Row;
-use crate::model::Round;
-use crate::scaling::Scaler;
-use crate::scaling::absent::{self, Fit};
-use crate::scaling::monitor::{Monitor, PERIOD, Rescaling};
+use crate::model::{Refit, Round};
+use crate::scaling::monitor::{Findings, Monitor, PERIOD};
+use crate::scaling::{Scaled, Scaler};
 
-/// One for the requests' rows, and one for pair features.
-pub(crate) type Monitors = [Monitor; 2];
+/// The three kinds of feature, each of which has its own scaling.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Row,
+    Label,
+    Pair,
+}
 
-/// What a review found, for each of the two.
-pub(super) type Findings = [Vec<Rescaling>; 2];
+const SIDES: [Side; 3] = [Side::Row, Side::Label, Side::Pair];
+
+/// By [`Side`].
+pub(crate) type Monitors = [Monitor; 3];
 
 /// A column that has been given a new scaling for the first time.
 #[derive(Debug, Clone, Copy)]
 pub struct Rescaled {
+    pub side: Side,
     pub column: u32,
-    pub is_pair_feature: bool,
 }
 
 /// What the readers of rows must hear of after a write.
@@ -59,55 +67,101 @@ impl Learner {
             && (Monitor::looks_at(number) || (number + 1).is_multiple_of(PERIOD))
     }
 
-    /// Shows the monitors such a round. `pairs` are its pair rows before scaling.
+    pub(crate) fn scaler_of(&self, side: Side) -> Option<&Scaler> {
+        match side {
+            Side::Row => Some(&self.scaler),
+            Side::Label => self.model.rows.as_ref().map(|rows| &*rows.scaler),
+            Side::Pair => self.inputs.pair.as_ref().map(|_| &*self.pair_scaler),
+        }
+    }
+
+    /// Shows the monitors such a round, and gives what they found, if anything. `pairs` are its pair
+    /// rows before scaling.
     pub(super) fn monitor(
         &self,
         monitors: &mut Monitors,
         number: u64,
         (row, pairs): (&Row, &[Row]),
         round: &Round,
-    ) -> Findings {
-        let fitted = [self.scaler.fitted(), self.pair_scaler.fitted()];
-        if Monitor::looks_at(number) {
-            fitted[0]
-                .into_iter()
-                .for_each(|fitted| monitors[0].observe(number, fitted, row, &round.row));
-            if let Some(fitted) = fitted[1].filter(|_| !pairs.is_empty()) {
-                let one = (mix(number) >> 8) as usize % pairs.len();
-                monitors[1].observe(number, fitted, &pairs[one], &round.pairs[one]);
+    ) -> Vec<(Side, Findings)> {
+        let (mut all, draw) = (Vec::new(), (mix(number) >> 8) as usize);
+        for (side, monitor) in SIDES.into_iter().zip(monitors) {
+            let Some(fitted) = self.scaler_of(side).and_then(Scaler::fitted) else { continue };
+            let mut found = Findings::default();
+            // To mute a label feature would take a pass over the catalogue.
+            let mut observe = |row, scaled: &_| {
+                found.mute = monitor.observe(number, fitted, (row, scaled), side != Side::Label);
+            };
+            match side {
+                _ if !Monitor::looks_at(number) => {}
+                Side::Row => observe(row, &round.row),
+                Side::Label => {
+                    if let Some((row, scaled)) = self.drawn_label_row(draw) {
+                        observe(row, &scaled);
+                    }
+                }
+                Side::Pair => {
+                    if let Some(one) = draw.checked_rem(pairs.len()) {
+                        observe(&pairs[one], &round.pairs[one]);
+                    }
+                }
             }
+            if (number + 1).is_multiple_of(PERIOD) {
+                monitor.review(fitted, &mut found);
+            }
+            all.extend((!found.is_empty()).then_some((side, found)));
         }
-        let ends = (number + 1).is_multiple_of(PERIOD);
-        [0, 1].map(|i| {
-            fitted[i].filter(|_| ends).map_or_else(Vec::new, |fitted| monitors[i].review(fitted))
-        })
+        all
     }
 
-    /// What was learned of a column under its old scaling is dropped. With no memory for that, the
-    /// column stays as it is until it is found again.
+    /// Any label's row, unless the catalogue is still the one that the scaling was fitted to.
+    fn drawn_label_row(&self, draw: usize) -> Option<(&Row, Scaled)> {
+        let (rows, order) = (self.model.rows.as_ref()?, self.catalogue.order());
+        let slot = order[draw.checked_rem(order.len()).filter(|_| !rows.is_fitted)?];
+        let (row, mut scaled) = (rows.get(slot)?, Scaled::default());
+        rows.scaler.apply(row, &mut scaled).ok().map(|()| (&**row, scaled))
+    }
+
+    /// With no memory for a change, its columns stay as they are until they are found again.
     #[cold]
-    pub(super) fn rescale(&mut self, [of_rows, of_pairs]: Findings) {
-        let features: Vec<_> = of_rows.iter().map(|found| (found.column, found.usual)).collect();
-        if !features.is_empty() && self.model.store.forget(&features).is_err() {
-            return;
-        }
-        if let Some(shared) = &mut self.model.shared {
-            for found in &of_rows {
-                shared.forget(found.column, found.usual);
-            }
-            for found in &of_pairs {
-                shared.forget_pair(found.column, found.usual);
+    pub(super) fn rescale(&mut self, all: Vec<(Side, Findings)>) {
+        for (side, found) in all {
+            if self.rescale_side(side, &found).is_ok() {
+                let first = found.rescalings.iter().filter(|it| it.is_first);
+                self.rescaled.extend(first.map(|it| Rescaled { side, column: it.column }));
             }
         }
-        for (scaler, all, is_pair_feature) in
-            [(&mut self.scaler, of_rows, false), (&mut self.pair_scaler, of_pairs, true)]
-        {
-            for Rescaling { column, mean_and_deviation, optional, is_first, .. } in all {
-                if let Scaler::Fitted(fitted) = Arc::make_mut(scaler) {
-                    fitted.set_column(column, mean_and_deviation, optional);
+    }
+
+    fn rescale_side(&mut self, side: Side, found: &Findings) -> Result<()> {
+        let Some(fitted) = self.scaler_of(side).and_then(Scaler::fitted) else { return Ok(()) };
+        let scaler = Arc::new(Scaler::Fitted(found.applied_to(fitted)));
+        let refits: Vec<_> = found
+            .rescalings
+            .iter()
+            .map(|it| Refit { feature: it.column, usual: it.usual })
+            .collect();
+        let (store, shared) = (&mut self.model.store, self.model.shared.iter_mut());
+        match side {
+            Side::Row => {
+                if !refits.is_empty() {
+                    store.refit(&refits)?;
                 }
-                self.rescaled.extend(is_first.then_some(Rescaled { column, is_pair_feature }));
+                shared.for_each(|shared| refits.iter().for_each(|&it| shared.refit(it)));
+                self.scaler = scaler;
+            }
+            Side::Label => {
+                let Some(rows) = &mut self.model.rows else { return Ok(()) };
+                let rescaled = rows.rescaled(scaler.clone(), &mut Watch::none())?;
+                store.set_label_scaler(scaler)?;
+                *rows = Arc::new(rescaled);
+                shared.for_each(|shared| refits.iter().for_each(|&it| shared.refit_label(it)));
+            }
+            Side::Pair => {
+                shared.for_each(|shared| refits.iter().for_each(|&it| shared.refit_pair(it)));
+                self.pair_scaler = scaler;
             }
         }
+        Ok(())
     }
 }

@@ -172,7 +172,7 @@ impl Learner {
             if self.monitors(number) {
                 let found =
                     self.monitor(&mut monitors, number, (&row, &reading.pairs), &reading.round);
-                if found.iter().any(|found| !found.is_empty()) {
+                if !found.is_empty() {
                     return Ok(false);
                 }
             }
@@ -216,7 +216,7 @@ impl Learner {
             let mut monitors = std::mem::take(&mut self.monitors);
             let found = self.monitor(&mut monitors, self.rounds, (row, pairs), round);
             self.monitors = monitors;
-            if found.iter().any(|found| !found.is_empty()) {
+            if !found.is_empty() {
                 self.rescale(found);
             }
         }

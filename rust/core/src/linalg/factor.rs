@@ -235,11 +235,13 @@ impl<'a> FactorMut<'a> {
         }
     }
 
-    /// Takes feature j back to the prior, free of the others. What it added to the margin at its
-    /// `usual` value goes to the intercept, whose variance is the prior's again.
-    pub(crate) fn forget(&mut self, j: usize, usual: f64, features: usize, prior: &Prior) {
-        self.head.intercept += usual * std::mem::take(&mut flat_mut(self.weights)[j]);
-        self.head.intercept_variance = prior.intercept_variance;
+    /// Gives feature j the prior's variance, free of the others. With a `usual` value, its weight at
+    /// that value goes to the intercept, whose variance is then the prior's too.
+    pub(crate) fn refit(&mut self, j: usize, usual: Option<f64>, features: usize, prior: &Prior) {
+        if let Some(usual) = usual {
+            self.head.intercept += usual * std::mem::take(&mut flat_mut(self.weights)[j]);
+            self.head.intercept_variance = prior.intercept_variance;
+        }
         (flat_mut(self.first)[j], flat_mut(self.diagonal)[j]) = (0.0, prior.variance);
         for other in (0..features).filter(|&other| other != j) {
             *self.entry_mut(other.max(j), other.min(j)) = 0.0;

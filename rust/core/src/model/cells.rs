@@ -1,6 +1,7 @@
 //! A run of weights with a diagonal covariance, and the kernels on it.
 
 use super::point::Cell;
+use super::store::Refit;
 use crate::base::simd::{Lanes, Quad};
 use crate::base::{Result, copy_of, reserve};
 use crate::rule::Step;
@@ -46,6 +47,13 @@ impl Cells {
     #[inline(always)]
     pub fn set(&mut self, at: usize, cell: Cell) {
         [self.weights[at], self.variances[at]] = cell;
+    }
+
+    /// Refits one cell, and gives what its intercept gains.
+    pub(super) fn refit(&mut self, at: usize, refit: Refit, prior: Cell) -> f64 {
+        let (weight, gain) = refit.split(self.weights[at]);
+        self.set(at, [weight, prior[1]]);
+        gain
     }
 
     /// The moments of the cells from `start` on, for whole quads of values.

@@ -28,7 +28,7 @@ pub(crate) use point::{Cell, Point, Shape};
 pub(crate) use shared::{Shared, SharedShape};
 pub(crate) use shown::{ShownLabel, ShownLabels};
 pub use store::Garbage;
-pub(crate) use store::{Feedback, Job, Lookup, Round, Split, Store};
+pub(crate) use store::{Feedback, Job, Lookup, Refit, Round, Split, Store};
 
 use crate::base::simd::Level;
 use crate::base::{Error, Result, Watch, unshare};

@@ -10,7 +10,7 @@ use super::label_rows::LabelRows;
 use super::offsets::{Offsets, moments_of};
 use super::point::{Cell, faded};
 use super::shown::ShownLabels;
-use super::store::Round;
+use super::store::{Refit, Round};
 use crate::base::simd::{Lanes, Level, Quad, dispatch};
 use crate::base::{Result, Watch, out_of_memory, reserve, resize};
 use crate::rule::{Moments, Rule, Step, logit};
@@ -160,20 +160,27 @@ impl Shared {
         Ok(features)
     }
 
-    /// Takes a row feature's cells back to the prior. What they added at its `usual` value goes to
-    /// those of z's 1.
-    pub fn forget(&mut self, feature: u32, usual: f64) {
-        let Some(line) = self.line(feature) else { return };
-        for j in 0..self.stride {
-            self.cells.weights[j] += usual * self.cells.weights[line * self.stride + j];
-            self.cells.set(line * self.stride + j, self.shape.prior(false, j));
+    /// For a row feature, whose intercepts are the cells of z's 1.
+    pub fn refit(&mut self, refit: Refit) {
+        let Some(line) = self.line(refit.feature) else { return };
+        for j in 0..=self.shape.label_features {
+            self.cells.weights[j] +=
+                self.cells.refit(line * self.stride + j, refit, self.shape.prior(false, j));
         }
     }
 
-    /// The same for a pair feature.
-    pub fn forget_pair(&mut self, feature: u32, usual: f64) {
-        self.cells.weights[0] += usual * self.pairs.weights[feature as usize];
-        self.pairs.set(feature as usize, SharedShape::PAIR_PRIOR);
+    /// For a label feature, whose intercepts are the cells of ψ's 1.
+    pub fn refit_label(&mut self, refit: Refit) {
+        let j = 1 + refit.feature as usize;
+        for start in (0..self.cells.weights.len()).step_by(self.stride) {
+            self.cells.weights[start] +=
+                self.cells.refit(start + j, refit, self.shape.prior(start == 0, j));
+        }
+    }
+
+    pub fn refit_pair(&mut self, refit: Refit) {
+        self.cells.weights[0] +=
+            self.pairs.refit(refit.feature as usize, refit, SharedShape::PAIR_PRIOR);
     }
 
     /// Sums over a row's features, which leaves `offsets` with only the label's to sum over.

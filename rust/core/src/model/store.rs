@@ -13,7 +13,7 @@ use crate::base::{Result, Watch};
 use crate::catalogue::Slot;
 use crate::input::Row;
 use crate::rule::{Moments, Rule};
-use crate::scaling::Scaled;
+use crate::scaling::{Scaled, Scaler};
 
 /// What was seen of one shown label.
 #[derive(Debug, Clone, Copy)]
@@ -76,6 +76,22 @@ pub(crate) struct Split {
     /// The threads that make such calls, and those that the store may use within each.
     pub callers: usize,
     pub threads: usize,
+}
+
+/// A feature that has been scaled anew. Its weights get the prior's variance again.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Refit {
+    pub feature: u32,
+    /// `None` if the weights mean what they did, as after a change of units. Otherwise they start
+    /// again from 0, and the intercept takes what they added at this value, with its prior variance.
+    pub usual: Option<f64>,
+}
+
+impl Refit {
+    /// What a weight becomes, and what the intercept gains.
+    pub fn split(&self, weight: f64) -> (f64, f64) {
+        self.usual.map_or((weight, 0.0), |usual| (0.0, usual * weight))
+    }
 }
 
 /// Memory that is best freed where no request waits for it.
@@ -164,10 +180,12 @@ pub(crate) trait Store: Any + Send + Sync {
         Ok(())
     }
 
-    /// Takes every label's weights for some features back to the prior, and its intercept's
-    /// variance too. With each feature comes the value that it used to have, which goes into the
-    /// intercept.
-    fn forget(&mut self, features: &[(u32, f64)]) -> Result<()>;
+    fn refit(&mut self, features: &[Refit]) -> Result<()>;
+
+    /// For a store that keeps label rows of its own.
+    fn set_label_scaler(&mut self, _scaler: Arc<Scaler>) -> Result<()> {
+        Ok(())
+    }
 
     /// Moves every index down to where `moves` says, and drops the others.
     fn compact(&mut self, moves: &[Option<u32>]) -> Result<()>;

@@ -6,6 +6,7 @@
 pub(crate) mod absent;
 mod fit;
 pub(crate) mod monitor;
+pub(crate) mod suspect;
 
 use crate::base::{Result, ensure, reserve};
 use crate::input::Row;
@@ -65,6 +66,9 @@ pub(crate) struct Fitted {
     /// How many columns were standardised after the fit. They do not count in n, so that rows
     /// without them are scaled as before.
     pub added: usize,
+    /// The standardised columns, ascending, that seem to have changed their units. Until they are
+    /// judged, a stray value in one scales to 0, so that nothing false is learned from it.
+    pub muted: Vec<u32>,
 }
 
 impl Scaler {
@@ -81,8 +85,13 @@ impl Scaler {
             } else {
                 fitted.apply_sparse(row, out);
             }
-            for &column in fitted.optional.iter().filter(|&&column| row.value(column) == 0.0) {
-                if let Ok(at) = out.columns.binary_search(&column) {
+            let absent = fitted.optional.iter().filter(|&&column| row.value(column) == 0.0);
+            let stray = fitted.muted.iter().filter(|&&column| {
+                let at = fitted.columns.binary_search(&column);
+                at.is_ok_and(|at| fitted.is_stray(at, row.value(column)))
+            });
+            for column in absent.chain(stray) {
+                if let Ok(at) = out.columns.binary_search(column) {
                     out.values[at] = 0.0;
                 }
             }
@@ -122,9 +131,29 @@ impl Scaler {
 }
 
 impl Fitted {
+    /// n + m.
+    fn terms(&self) -> f64 {
+        (self.columns.len() - self.added) as f64 + self.others
+    }
+
     /// 1/√(n+m), the size of one standardised column.
     fn share(&self) -> f64 {
-        ((self.columns.len() - self.added) as f64 + self.others).sqrt().recip()
+        self.terms().sqrt().recip()
+    }
+
+    /// Whether a value is beyond the reach of the standardised column at this index, or has all but
+    /// vanished from one that stays clear of 0.
+    #[inline]
+    fn is_stray(&self, at: usize, x: f64) -> bool {
+        let (mean, deviation) = (self.means[at], self.deviations[at]);
+        let distance = (x - mean).abs();
+        distance > REACH * deviation || (distance > 2.0 * deviation && 4.0 * x.abs() < mean.abs())
+    }
+
+    /// Whether the standardised column at this index was constant when it was fitted.
+    fn was_constant(&self, at: usize) -> bool {
+        let mean = self.means[at];
+        self.deviations[at] == if mean == 0.0 { 1.0 } else { mean.abs() }
     }
 
     /// Gives a column a mean and a deviation, in place of any that it has.

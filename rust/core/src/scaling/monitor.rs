@@ -8,49 +8,42 @@
 
 use std::collections::BTreeMap;
 
-use super::fit::mean_and_deviation;
+use super::suspect::{LARGEST_WEIGHT, SAMPLE, SMALL_COUNT, Suspect, Verdict};
 use super::{Fitted, REACH, Scaled};
 use crate::base::hash::mix;
 use crate::input::Row;
 
 pub(crate) const PERIOD: u64 = 256;
-/// The values, other than zeros, on which a suspect is judged.
-pub(crate) const SAMPLE: usize = 64;
 /// The most columns that are suspects at once without being standardised, that are remembered as
 /// judged, and that are given a scaling of their own.
-const MOST_SUSPECTS: usize = 64;
+const MOST_SUSPECTS: usize = 128;
 const MOST_JUDGED: usize = 4096;
 const MOST_ADDED: usize = 256;
-/// A whole number up to this is taken for a count.
-const SMALL_COUNT: f64 = 8.0;
-/// With more columns than this that hold other values, those are the weights of a text, and only a
-/// column beyond any such weight is a number.
+/// With more columns than this that hold other values than counts, those are a text's weights.
 const FEW_COLUMNS: u32 = 16;
-const LARGEST_WEIGHT: f64 = 30.0;
+/// So many stray values in a row mute a column.
+const STRAYS: u32 = 6;
+/// The most times that a sample is spread more thinly.
+pub(crate) const MOST_DOUBLINGS: u8 = 12;
 
-/// A standardised column's values other than zeros, in the present period.
+/// A standardised column's values in the present period.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Tally {
-    pub count: u32,
-    /// Those beyond the scaling's reach.
-    pub far: u32,
     pub zeros: u32,
+    /// The other values, those of them beyond the scaling's reach, and their range.
+    pub count: u32,
+    pub far: u32,
     pub low: f64,
     pub high: f64,
+    /// The length of the present run of stray values.
+    pub strays: u32,
 }
 
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Suspect {
-    pub values: Vec<f64>,
-    /// The rows that were looked at for them, and the sum of its scaled values in those.
-    pub rows: u32,
-    pub scaled_sum: f64,
-}
-
+/// How often a column has been judged, and how often it was rescaled.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Judged {
     pub times: u8,
-    pub was_rescaled: bool,
+    pub rescales: u8,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -69,11 +62,42 @@ pub(crate) struct Monitor {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Rescaling {
     pub column: u32,
-    pub mean_and_deviation: [f64; 2],
-    pub optional: bool,
-    /// Its mean value under the old scaling.
-    pub usual: f64,
+    pub verdict: Verdict,
+    /// If it was not standardised, its mean value under the old scaling.
+    pub usual: Option<f64>,
+    pub is_common: bool,
     pub is_first: bool,
+}
+
+/// What is to change in a scaling.
+#[derive(Debug, Default)]
+pub(crate) struct Findings {
+    pub rescalings: Vec<Rescaling>,
+    pub mute: Vec<u32>,
+    pub unmute: Vec<u32>,
+}
+
+impl Findings {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.rescalings.is_empty() && self.mute.is_empty() && self.unmute.is_empty()
+    }
+
+    pub fn applied_to(&self, fitted: &Fitted) -> Fitted {
+        let mut fitted = fitted.clone();
+        fitted.muted.extend(&self.mute);
+        fitted.muted.retain(|column| !self.unmute.contains(column));
+        fitted.muted.sort_unstable();
+        for Rescaling { column, verdict, .. } in &self.rescalings {
+            fitted.set_column(*column, verdict.mean_and_deviation, verdict.optional);
+        }
+        // Columns that would make every row far longer count in n, as they would have in the fit.
+        let new = self.rescalings.iter().filter(|it| it.usual.is_some() && it.is_common).count();
+        if new as f64 > 2.0 * fitted.terms() {
+            fitted.added -= new;
+        }
+        fitted
+    }
 }
 
 impl Monitor {
@@ -83,49 +107,62 @@ impl Monitor {
         mix(round).is_multiple_of(4)
     }
 
-    pub fn observe(&mut self, round: u64, fitted: &Fitted, row: &Row, scaled: &Scaled) {
+    /// Counts a row. If it `mutes`, it gives the columns that should now be muted.
+    pub fn observe(
+        &mut self,
+        round: u64,
+        fitted: &Fitted,
+        (row, scaled): (&Row, &Scaled),
+        mutes: bool,
+    ) -> Vec<u32> {
+        let mut mute = Vec::new();
         self.tallies.resize(fitted.columns.len(), Tally::default());
-        for (k, tally) in self.tallies.iter_mut().enumerate() {
-            let x = row.value(fitted.columns[k]);
-            if x == 0.0 {
-                tally.zeros += 1;
-            } else if !x.is_nan() {
-                let is_first = tally.count == 0;
-                tally.low = if is_first || x < tally.low { x } else { tally.low };
-                tally.high = if is_first || x > tally.high { x } else { tally.high };
-                tally.far += u32::from((x - fitted.means[k]).abs() > REACH * fitted.deviations[k]);
-                tally.count += 1;
+        for (at, (tally, &column)) in self.tallies.iter_mut().zip(&fitted.columns).enumerate() {
+            tally.add(fitted, at, row.value(column));
+            if tally.strays >= STRAYS {
+                tally.strays = 0;
+                mute.extend((mutes && !fitted.muted.contains(&column)).then_some(column));
             }
+        }
+        for &column in &mute {
+            // Its sample starts again, and no more slowly than its past changes call for.
+            self.suspects.insert(column, Suspect::default());
+            self.judged.entry(column).and_modify(|judged| judged.times = judged.rescales);
         }
         if fitted.others > 0.0 {
             self.observe_others(fitted, row);
         }
-        for (column, suspect) in self.suspects.iter_mut().filter(|(_, it)| it.values.len() < SAMPLE)
-        {
+        for (column, suspect) in self.suspects.iter_mut().filter(|(_, it)| !it.is_complete()) {
             let (x, times) = (row.value(*column), self.judged.get(column).map_or(0, |it| it.times));
             if mix(!round).trailing_zeros() >= times.into() && !x.is_nan() {
-                suspect.rows = suspect.rows.saturating_add(1);
-                suspect.scaled_sum += scaled.value(*column);
-                suspect.values.extend((x != 0.0).then_some(x));
+                suspect.add(x, scaled.value(*column));
             }
         }
+        mute
     }
 
     fn observe_others(&mut self, fitted: &Fitted, row: &Row) {
+        let is_count = |x: f64| x.abs() <= SMALL_COUNT && f64::from(x as i32) == x;
+        let unusual = || {
+            row.nonzeros().filter(move |&(column, x)| {
+                !is_count(x) && !x.is_nan() && fitted.columns.binary_search(&column).is_err()
+            })
+        };
         // TF-IDF values often have the length 1 together.
-        let squares: f64 = row.nonzeros().map(|(_, x)| x * x).sum();
+        let squares: f64 = unusual().map(|(_, x)| x * x).sum();
         if (squares - 1.0).abs() < 1e-4 {
             return;
         }
-        let is_count = |x: f64| x.abs() <= SMALL_COUNT && f64::from(x as i32) == x;
-        for (column, x) in row.nonzeros().filter(|(_, x)| !is_count(*x) && !x.is_nan()) {
-            if fitted.columns.binary_search(&column).is_ok() {
-                continue;
-            }
+        // Among a text's weights, a small number is found only if most rows have it. So it is
+        // enough to suspect those of one row, and they must leave room for the large ones.
+        let takes_small = !self.is_text || self.unusual == [0; 4];
+        for (column, x) in unusual() {
             let bit = mix(column.into()) % 256;
             self.unusual[bit as usize / 64] |= 1 << (bit % 64);
-            let has_room = self.suspects.len() < MOST_SUSPECTS && fitted.added < MOST_ADDED;
-            if has_room && (!self.is_text || x.abs() > LARGEST_WEIGHT) {
+            let is_large = x.abs() > LARGEST_WEIGHT || x * x > (0.9 * squares).max(1.0);
+            let room = if is_large { MOST_SUSPECTS } else { MOST_SUSPECTS / 2 };
+            if (is_large || takes_small) && self.suspects.len() < room && fitted.added < MOST_ADDED
+            {
                 self.suspects.entry(column).or_default();
             }
         }
@@ -136,57 +173,53 @@ impl Monitor {
         self.suspects.values().any(|suspect| suspect.values.len().saturating_add(rounds) >= SAMPLE)
     }
 
-    /// Ends a period, and gives the columns that are to be scaled anew.
-    pub fn review(&mut self, fitted: &Fitted) -> Vec<Rescaling> {
-        self.is_text =
-            std::mem::take(&mut self.unusual).iter().map(|bits| bits.count_ones()).sum::<u32>()
-                > FEW_COLUMNS;
-        let mut found = Vec::new();
+    /// Ends a period.
+    pub fn review(&mut self, fitted: &Fitted, found: &mut Findings) {
+        let unusual = std::mem::take(&mut self.unusual).map(u64::count_ones);
+        self.is_text = unusual.iter().sum::<u32>() > FEW_COLUMNS;
         for (column, suspect) in std::mem::take(&mut self.suspects) {
             let at = fitted.columns.binary_search(&column).ok();
-            if suspect.values.len() < SAMPLE {
-                // One that is in less than a fiftieth of the rows makes way for others.
-                let is_weight =
-                    at.is_none() && self.is_text && median(&suspect.values) <= LARGEST_WEIGHT;
-                if 50 * (suspect.values.len() + 1) > suspect.rows as usize && !is_weight {
-                    self.suspects.insert(column, suspect);
-                }
-                continue;
-            }
-            let verdict = match at {
-                Some(at) => suspect.judge_standardised(fitted, at),
-                None => suspect.judge_other(self.is_text),
-            };
-            if verdict.is_some()
-                || self.judged.len() < MOST_JUDGED
-                || self.judged.contains_key(&column)
-            {
-                let judged = self.judged.entry(column).or_default();
-                let (usual, is_first) =
-                    (suspect.scaled_sum / f64::from(suspect.rows), !judged.was_rescaled);
-                *judged = Judged {
-                    times: (judged.times + 1).min(12),
-                    was_rescaled: !is_first || verdict.is_some(),
-                };
-                found.extend(verdict.map(|(mean_and_deviation, optional)| Rescaling {
-                    column,
-                    mean_and_deviation,
-                    optional,
-                    usual,
-                    is_first,
-                }));
+            let is_weight = at.is_none() && self.is_text && suspect.may_be_a_weight(fitted);
+            if suspect.is_complete() && !is_weight {
+                found.rescalings.extend(self.judge(column, &suspect, fitted, at));
+            } else if !is_weight && !suspect.is_rare() {
+                self.suspects.insert(column, suspect);
             }
         }
+        found.unmute.extend(fitted.muted.iter().filter(|it| !self.suspects.contains_key(it)));
         for (at, tally) in self.tallies.drain(..).enumerate() {
             let column = fitted.columns[at];
-            let is_new = !found.iter().any(|rescaling| rescaling.column == column);
-            if tally.is_odd(fitted.deviations[at], fitted.optional.binary_search(&column).is_ok())
-                && is_new
-            {
+            if tally.is_odd(fitted, at) && !found.rescalings.iter().any(|it| it.column == column) {
                 self.suspects.entry(column).or_default();
             }
         }
-        found
+    }
+
+    /// `at` is the column's index among the standardised ones.
+    fn judge(
+        &mut self,
+        column: u32,
+        suspect: &Suspect,
+        fitted: &Fitted,
+        at: Option<usize>,
+    ) -> Option<Rescaling> {
+        let verdict = at.map_or_else(
+            || suspect.judge_other(),
+            |at| suspect.judge_standardised(fitted, at, self.is_text),
+        );
+        let Judged { times, rescales } = self.judged.get(&column).copied().unwrap_or_default();
+        if verdict.is_some() || times > 0 || self.judged.len() < MOST_JUDGED {
+            let [times, rescales] =
+                [times + 1, rescales + u8::from(verdict.is_some())].map(|n| n.min(MOST_DOUBLINGS));
+            self.judged.insert(column, Judged { times, rescales });
+        }
+        Some(Rescaling {
+            column,
+            verdict: verdict?,
+            usual: at.is_none().then(|| suspect.scaled_sum / f64::from(suspect.rows)),
+            is_common: suspect.is_common(),
+            is_first: rescales == 0,
+        })
     }
 
     pub fn nbytes(&self) -> usize {
@@ -197,67 +230,36 @@ impl Monitor {
 }
 
 impl Tally {
-    fn is_odd(&self, deviation: f64, is_optional: bool) -> bool {
+    #[inline]
+    fn add(&mut self, fitted: &Fitted, at: usize, x: f64) {
+        if x == 0.0 {
+            self.zeros += 1;
+            if self.strays > 0 && !fitted.optional.contains(&fitted.columns[at]) {
+                self.strays = 0;
+            }
+        } else if !x.is_nan() {
+            // A value that only repeats, as a flag's does, is no sign of new units.
+            let is_new = x != self.low && x != self.high;
+            self.strays = if fitted.is_stray(at, x) { self.strays + u32::from(is_new) } else { 0 };
+            self.low = if self.count == 0 || x < self.low { x } else { self.low };
+            self.high = if self.count == 0 || x > self.high { x } else { self.high };
+            self.far += u32::from((x - fitted.means[at]).abs() > REACH * fitted.deviations[at]);
+            self.count += 1;
+        }
+    }
+
+    fn is_odd(&self, fitted: &Fitted, at: usize) -> bool {
         let (least, most) =
             (self.low.abs().min(self.high.abs()), self.low.abs().max(self.high.abs()));
         let is_far = self.far >= 3 && 4 * self.far > self.count;
-        let is_flat = self.count >= 16 && self.high - self.low < 0.6 * deviation;
+        // A period's values span about five deviations.
+        let span = 5.0 * fitted.deviations[at] / Suspect::shrinkage(fitted, at);
+        let is_flat = self.count >= 8 && self.high - self.low < span;
         let is_apart_from_zero =
             self.count >= 4 && self.low * self.high > 0.0 && least > 0.05 * most;
-        let may_be_optional = !is_optional && 6 * self.zeros >= self.count && is_apart_from_zero;
+        let may_be_optional = 6 * self.zeros >= self.count
+            && is_apart_from_zero
+            && !fitted.optional.contains(&fitted.columns[at]);
         self.high > self.low && (is_far || is_flat || may_be_optional)
     }
-}
-
-impl Suspect {
-    /// The scaling of a column that is not standardised, unless it holds counts or a text's weights.
-    fn judge_other(&self, is_text: bool) -> Option<([f64; 2], bool)> {
-        let sizes: Vec<f64> = self.values.iter().map(|x| x.abs()).collect();
-        let share = |test: &dyn Fn(f64) -> bool| {
-            sizes.iter().filter(|&&x| test(x)).count() as f64 / SAMPLE as f64
-        };
-        let (least, middle) = (sizes.iter().copied().fold(f64::INFINITY, f64::min), median(&sizes));
-        // Counts, weighted or not, are most often at their least, or have a long tail above it.
-        let is_skewed = sizes.iter().sum::<f64>() > 1.1 * middle * SAMPLE as f64;
-        let are_whole_counts = share(&|x| x.fract() == 0.0) == 1.0
-            && least <= 2.0
-            && (is_skewed || middle <= SMALL_COUNT);
-        let are_counts = are_whole_counts || share(&|x| x == least) >= 0.2;
-        if are_counts || (is_text && middle <= LARGEST_WEIGHT) {
-            return None;
-        }
-        Some((mean_and_deviation(&self.values).ok()?.into(), true))
-    }
-
-    /// A standardised column's new scaling, if it is far from the old, and whether it is optional.
-    fn judge_standardised(&self, fitted: &Fitted, at: usize) -> Option<([f64; 2], bool)> {
-        let was_optional = fitted.optional.binary_search(&fitted.columns[at]).is_ok();
-        let (mean, deviation) = mean_and_deviation(&self.values).ok()?;
-        let (zeros, repeats) =
-            ((self.rows as usize).saturating_sub(SAMPLE), most_repeats(&self.values));
-        // Whole numbers that near 0 are counts, whose zeros are values like any other.
-        let is_apart = mean.abs() > 2.5 * deviation
-            && self.values.iter().any(|x| x.fract() != 0.0 || x.abs() > LARGEST_WEIGHT);
-        if !was_optional && 6 * zeros >= SAMPLE && 4 * repeats < SAMPLE && is_apart {
-            return Some(([mean, deviation], true));
-        }
-        let zeros = if was_optional { 0 } else { zeros.min(100 * SAMPLE) };
-        let all: Vec<f64> =
-            self.values.iter().copied().chain(std::iter::repeat_n(0.0, zeros)).collect();
-        let ((mean, deviation), old) = (mean_and_deviation(&all).ok()?, fitted.deviations[at]);
-        let has_grown = deviation > 4.0 * old || (mean - fitted.means[at]).abs() > REACH * old;
-        let has_shrunk = 6.0 * deviation < old && 4 * repeats.max(zeros) < all.len();
-        (repeats < SAMPLE && (has_grown || has_shrunk)).then_some(([mean, deviation], was_optional))
-    }
-}
-
-/// Of the values' sizes; 0 if there are none.
-fn median(values: &[f64]) -> f64 {
-    let mut sizes: Vec<f64> = values.iter().map(|x| x.abs()).collect();
-    sizes.sort_unstable_by(f64::total_cmp);
-    sizes.get(sizes.len() / 2).copied().unwrap_or(0.0)
-}
-
-fn most_repeats(values: &[f64]) -> usize {
-    values.iter().map(|x| values.iter().filter(|&y| y == x).count()).max().unwrap_or(0)
 }

@@ -8,7 +8,7 @@ use crate::base::Result;
 use crate::base::codec::{Kind, Reader, Writer};
 use crate::catalogue::{LabelKey, Slot};
 use crate::input::Row;
-use crate::model::{Feedback, Round};
+use crate::model::{Feedback, Refit, Round};
 use crate::scaling::Scaler;
 
 const COMMANDS: Kind = message(*b"SHORTCMD");
@@ -31,7 +31,8 @@ pub(super) enum Command {
     },
     /// Labels that leave, and others' new rows.
     Change(Vec<Slot>, NewRows),
-    Forget(Vec<(u32, f64)>),
+    Refit(Vec<Refit>),
+    SetLabelScaler(Arc<Scaler>),
 }
 
 pub(super) fn write<'a>(commands: impl ExactSizeIterator<Item = &'a Command>) -> Result<Vec<u8>> {
@@ -73,12 +74,16 @@ fn write_one(out: &mut Writer, command: &Command) {
             out.list(slots.iter().copied(), Writer::u32);
             out.label_rows(rows.iter().map(|(slot, row)| (*slot, row)));
         }
-        Command::Forget(features) => {
+        Command::Refit(features) => {
             out.u8(5);
-            out.list(features.iter(), |out, &(feature, usual)| {
+            out.list(features.iter(), |out, &Refit { feature, usual }| {
                 out.u32(feature);
-                out.f64(usual);
+                out.option(usual, Writer::f64);
             });
+        }
+        Command::SetLabelScaler(scaler) => {
+            out.u8(6);
+            out.scaler(scaler);
         }
     }
 }
@@ -104,9 +109,11 @@ pub(super) fn read(
             }),
             3 => Command::Decay { keep: from.f64_in(0.0, 1.0)?, frees: from.bool()? },
             4 => Command::Change(from.list(4, Reader::slot)?, from.label_rows(label_features)?),
-            5 => Command::Forget(
-                from.list(12, |from| Ok((from.ascending(&mut 0, features)?, from.f64()?)))?,
-            ),
+            5 => Command::Refit(from.list(5, |from| {
+                let feature = from.ascending(&mut 0, features)?;
+                Ok(Refit { feature, usual: from.option(Reader::f64)? })
+            })?),
+            6 => Command::SetLabelScaler(from.scaler(label_features)?),
             _ => return Err(from.damaged("a command is of no known kind")),
         })?;
     }

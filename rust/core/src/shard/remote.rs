@@ -1,5 +1,6 @@
 //! A driver's store. It notes each change as a command, and puts each read to the shards.
 
+use crate::scaling::Scaler;
 use std::sync::Arc;
 
 use super::commands::Command;
@@ -11,7 +12,7 @@ use crate::catalogue::Slot;
 use crate::input::Row;
 use crate::model::search::Search;
 use crate::model::{
-    Job, LabelRows, Lookup, Round, SearchBuffers, Shape, ShownLabel, ShownLabels, Split,
+    Job, LabelRows, Lookup, Refit, Round, SearchBuffers, Shape, ShownLabel, ShownLabels, Split,
     StepBuffers, Store,
 };
 use crate::rule::{Moments, Rule};
@@ -220,8 +221,14 @@ impl Store for RemoteStore {
         Ok(())
     }
 
-    fn forget(&mut self, features: &[(u32, f64)]) -> Result<()> {
-        self.push(Command::Forget(features.to_vec()))?;
+    fn refit(&mut self, features: &[Refit]) -> Result<()> {
+        self.push(Command::Refit(features.to_vec()))?;
+        self.concerned.fill(true);
+        Ok(())
+    }
+
+    fn set_label_scaler(&mut self, scaler: Arc<Scaler>) -> Result<()> {
+        self.push(Command::SetLabelScaler(scaler))?;
         self.concerned.fill(true);
         Ok(())
     }

@@ -84,7 +84,12 @@ impl Shard {
                     model.rows_mut()?.into_iter().for_each(|rows| rows.remove(&leaving));
                     set_own_rows(model, rows)
                 }
-                Command::Forget(features) => model.store.forget(&features),
+                Command::Refit(features) => model.store.refit(&features),
+                Command::SetLabelScaler(scaler) => {
+                    let rows = model.rows.as_ref().map(|rows| rows.rescaled(scaler, watch));
+                    model.rows = rows.transpose()?.map(Arc::new);
+                    Ok(())
+                }
             }
         })?;
         while model.store.tidy().is_some() {}

@@ -1,6 +1,7 @@
 //! Diagonal covariances, by feature, so that a round touches only its row's non-zero features.
 //! A fork shares each column until it writes to it.
 
+use crate::model::Refit;
 use std::sync::Arc;
 
 use bytemuck::cast;
@@ -186,15 +187,24 @@ impl Diagonal {
         Ok(())
     }
 
-    #[allow(clippy::unnecessary_wraps)]
-    pub(super) fn forget(&mut self, features: &[(u32, f64)]) -> Result<()> {
-        for (feature, usual) in features {
-            let Some(&at) = self.index.get(feature) else { continue };
-            for (index, [weight, _]) in std::mem::take(&mut self.columns[at as usize].1).entries() {
-                self.intercepts[index][0] += usual * weight;
+    pub(super) fn refit(&mut self, features: &[Refit]) -> Result<()> {
+        let prior = self.shape.prior;
+        for at in features.iter().filter_map(|refit| self.index.get(&refit.feature)) {
+            unshare(&mut self.columns[*at as usize].1)?;
+        }
+        for refit in features {
+            let Some(&at) = self.index.get(&refit.feature) else { continue };
+            let column = unshare(&mut self.columns[at as usize].1)?;
+            for (index, [weight, _]) in column.entries() {
+                self.intercepts[index][0] += refit.split(weight).1;
+            }
+            for cell in column.cells_mut() {
+                *cell = [refit.split(cell[0]).0, prior.variance];
             }
         }
-        self.intercepts.iter_mut().for_each(|cell| cell[1] = self.shape.prior.intercept_variance);
+        if features.iter().any(|refit| refit.usual.is_some()) {
+            self.intercepts.iter_mut().for_each(|cell| cell[1] = prior.intercept_variance);
+        }
         Ok(())
     }
 

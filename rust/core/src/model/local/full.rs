@@ -9,6 +9,7 @@ use crate::linalg::bound::{ROWS_IN_A_PASS, Shifts};
 use crate::linalg::factor::{self, Factor, FactorMut};
 use crate::linalg::narrow::Narrow;
 use crate::linalg::sketch::Sketch;
+use crate::model::Refit;
 use crate::model::buffers::{Effort, StepBuffers};
 use crate::model::point::{Cell, Point, Shape};
 use crate::rule::{Moments, Step, WidthParams};
@@ -147,13 +148,13 @@ impl Full {
         Ok(())
     }
 
-    pub(super) fn forget(&mut self, features: &[(u32, f64)]) -> Result<()> {
+    pub(super) fn refit(&mut self, features: &[Refit]) -> Result<()> {
         self.runs.unshare_all()?;
         let Shape { features: d, prior, .. } = self.shape;
         for index in 0..self.runs.len() {
             let mut factor = FactorMut::new(self.runs.get_mut(index), self.groups);
-            for &(feature, usual) in features {
-                factor.forget(feature as usize, usual, d, &prior);
+            for &Refit { feature, usual } in features {
+                factor.refit(feature as usize, usual, d, &prior);
             }
             factor.reset_ceiling(d, &prior, 0);
             self.copy_narrow(index);

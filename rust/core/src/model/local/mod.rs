@@ -9,6 +9,7 @@ mod prune;
 mod runs;
 mod wave;
 
+use crate::model::Refit;
 use std::thread;
 
 pub(crate) use diagonal::Diagonal;
@@ -173,8 +174,8 @@ impl Store for Local {
         }
     }
 
-    fn forget(&mut self, features: &[(u32, f64)]) -> Result<()> {
-        either!(self, store => store.forget(features))
+    fn refit(&mut self, features: &[Refit]) -> Result<()> {
+        either!(self, store => store.refit(features))
     }
 
     fn compact(&mut self, moves: &[Option<u32>]) -> Result<()> {
