@@ -55,8 +55,8 @@ class Service:
     def record(self, count: int) -> list[tuple[int, int]]:
         """Adds pending decisions, and gives the id and the first label of each."""
         decisions = [(next(self._ids), shown) for shown in self.slates(count).tolist()]
-        for id, shown in decisions:
-            self.ledger.record(self.x, shown, id=id)
+        for (id, shown), x in zip(decisions, self.rows(count), strict=True):
+            self.ledger.record(x, shown, id=id)
         return [(id, shown[0]) for id, shown in decisions]
 
     def probes(self) -> list[Call]:

@@ -201,6 +201,18 @@ class Ledger:
         """
         return dict(self._core.stats())
 
+    def metrics(self) -> dict[str, Any]:
+        """How the last 10,000 settled decisions went. `docs/ledger.md` explains each key.
+
+        >>> ledger = Ledger(Learner(["news", "sport"], {"device": ["phone", "tv"]}, size=2))
+        >>> slate = ledger.select({"device": "Phone"}, id=17)
+        >>> ledger.click(17, slate[0]), ledger.settle(time.time() + 600)
+        (True, 1)
+        >>> ledger.metrics()["click_rate_by_position"], ledger.metrics()["unmatched_categories"]
+        ([1.0, 0.0], {'device': 1})
+        """
+        return self._core.metrics()
+
     def add_labels(self, ids: Labels, rows: Matrix | None = None) -> None:
         """`Learner.add_labels`, logged.
 

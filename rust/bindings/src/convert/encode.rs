@@ -113,13 +113,15 @@ impl Encoder {
         Ok(())
     }
 
-    /// A null, or a category that is not listed, sets no column.
+    /// A null, or a category that is not listed, sets no column. The second puts the feature in
+    /// `unmatched`.
     pub fn named(
         &self,
         schema: &Schema,
         feature: usize,
         value: &Bound<PyAny>,
         entries: &mut Entries,
+        unmatched: &mut Vec<u32>,
     ) -> Outcome<()> {
         let (column, start) = (&schema.columns()[feature], schema.start(feature));
         let what = || format!("the feature {}", quoted(&column.name));
@@ -129,15 +131,19 @@ impl Encoder {
                 words(value, what, |word| push(entries, (start + token_column(word, buckets), 1.0)))
             }
             Kind::Categories { ids, .. } => {
-                let mut set = Vec::new();
+                let (mut set, mut all_match) = (Vec::new(), true);
                 each_value(value, |value| {
-                    let Some(category) = category(value, what)? else { return Ok(()) };
-                    let number = ids.then(|| spelled_number(&category)).flatten();
-                    let found = schema
-                        .category(feature, category)
-                        .or_else(|| self.ids.get(&(feature, number?)).copied());
+                    let found = category(value, what)?.and_then(|category| {
+                        let number = ids.then(|| spelled_number(&category)).flatten();
+                        let listed = schema.category(feature, category);
+                        listed.or_else(|| self.ids.get(&(feature, number?)).copied())
+                    });
+                    all_match &= found.is_some() || is_missing(value);
                     found.map_or(Ok(()), |column| push(&mut set, column))
                 })?;
+                if !all_match {
+                    push(unmatched, feature as u32)?;
+                }
                 set.sort_unstable();
                 set.dedup();
                 set.into_iter().try_for_each(|column| push(entries, (column, 1.0)))
@@ -177,7 +183,7 @@ fn words(
             text.to_str().map_err(|_| wrong_value(&what(), value, "it must be valid Unicode"))?;
         return for_each_word(text, visit);
     }
-    if is_null(value) || as_real(value).is_some_and(f64::is_nan) {
+    if is_missing(value) {
         return Ok(());
     }
     let right = "text must be a str, or a list of words";
@@ -224,6 +230,11 @@ fn is_collection(value: &Bound<PyAny>) -> bool {
 /// `None`, or the NA of pandas.
 fn is_null(value: &Bound<PyAny>) -> bool {
     value.is_none() || value.get_type().name().is_ok_and(|name| name == "NAType")
+}
+
+fn is_missing(value: &Bound<PyAny>) -> bool {
+    !value.is_instance_of::<PyString>()
+        && (is_null(value) || as_real(value).is_some_and(f64::is_nan))
 }
 
 /// A feature's value; NaN if it is missing.

@@ -16,7 +16,7 @@ use shortlist_core::learner::options::Missing;
 use shortlist_core::learner::{Absences, Fit};
 use shortlist_core::{Error, ensure, quoted};
 
-use super::encode::{Encoder, number, token};
+use super::encode::{Encoder, Entries, number, token};
 use super::scalars::count;
 use super::{each_row, push};
 use crate::errors::{Outcome, shown, warn};
@@ -43,6 +43,15 @@ pub enum Borrowed<'py> {
 
 fn input(py: Python<'_>) -> PyResult<Bound<'_, PyModule>> {
     py.import(intern!(py, "shortlist._input"))
+}
+
+#[inline]
+fn encoded(entries: Entries, mut unmatched: Vec<u32>) -> Row {
+    let mut row = Row::sparse(entries);
+    unmatched.sort_unstable();
+    unmatched.dedup();
+    row.unmatched = unmatched.into();
+    row
 }
 
 impl<'py> Borrowed<'py> {
@@ -216,14 +225,14 @@ impl RowReader {
     }
 
     fn listed(&self, values: &[Bound<PyAny>]) -> Outcome<Row> {
-        let mut entries = Vec::new();
+        let (mut entries, mut unmatched) = (Vec::new(), Vec::new());
         if let Features::Hashed(hashed) = &*self.features {
             for value in values {
                 entries.push((token_column(token("a token in x", value)?, hashed.buckets), 1.0));
             }
         } else if let Some(schema) = self.categorical(values.len()) {
             for (feature, value) in values.iter().enumerate() {
-                self.encoder.named(schema, feature, value, &mut entries)?;
+                self.encoder.named(schema, feature, value, &mut entries, &mut unmatched)?;
             }
         } else {
             if let Features::Named(schema) = &*self.features {
@@ -237,17 +246,24 @@ impl RowReader {
                 values.iter().enumerate().map(|(i, value)| number(value, || format!("x[{i}]")));
             return Ok(Row::dense(numbers.collect::<Outcome<_>>()?));
         }
-        Ok(Row::sparse(entries))
+        Ok(encoded(entries, unmatched))
     }
 
     fn named(&self, pairs: Vec<(Bound<PyAny>, Bound<PyAny>)>) -> Outcome<Row> {
         let (mut entries, mut unknown) = (Vec::with_capacity(pairs.len()), Vec::new());
+        let mut unmatched = Vec::new();
         for (key, value) in pairs {
             match &*self.features {
                 Features::Named(schema) => {
                     match key.extract().ok().and_then(|name| schema.find(name)) {
                         Some(feature) => {
-                            self.encoder.named(schema, feature, &value, &mut entries)?;
+                            self.encoder.named(
+                                schema,
+                                feature,
+                                &value,
+                                &mut entries,
+                                &mut unmatched,
+                            )?;
                         }
                         None => unknown.push(shown(&key)),
                     }
@@ -271,7 +287,7 @@ impl RowReader {
         let more = if unknown.len() > 10 { ", …" } else { "" };
         unknown.truncate(10);
         ensure!(unknown.is_empty(), "x has unknown features: {}{more}", unknown.join(", "));
-        Ok(Row::sparse(entries))
+        Ok(encoded(entries, unmatched))
     }
 
     /// A column as a warning names it.

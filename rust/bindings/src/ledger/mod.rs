@@ -5,6 +5,7 @@
 //! waits for that: it leaves its settling to whoever comes later.
 
 mod log_file;
+mod metrics;
 mod replay;
 
 use std::path::PathBuf;
@@ -371,6 +372,13 @@ impl LedgerCore {
 
     fn stats(&self) -> Outcome<Vec<(&'static str, u64)>> {
         Ok(self.reading()?.stats())
+    }
+
+    fn metrics<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyDict>> {
+        let recent = self.reading()?.recent();
+        let metrics = py.detach(move || recent.metrics())?;
+        let inputs = self.lock().read(py, |_| 0, |learner, _| Ok(learner.inputs().clone()))?;
+        Ok(metrics::to_dict(py, metrics, &inputs)?)
     }
 
     /// Goes on in another log, or in none. `prepare` is called once no line is being written. It

@@ -9,17 +9,20 @@ pub struct Row {
     pub(super) dense: bool,
     pub(super) columns: Vec<u32>,
     pub(super) values: Vec<f64>,
+    /// The features of a schema, ascending, that were given a value which is none of their
+    /// categories. Only a ledger's metrics use them.
+    pub unmatched: Box<[u32]>,
 }
 
 impl Row {
     pub fn dense(values: Vec<f64>) -> Self {
-        Self { dense: true, columns: Vec::new(), values }
+        Self { dense: true, values, ..Self::default() }
     }
 
     /// A row from columns and values in any order. Those of one column add up.
     pub fn sparse(entries: impl IntoIterator<Item = (u32, f64)>) -> Self {
         let (columns, values) = entries.into_iter().unzip();
-        let mut row = Self { dense: false, columns, values };
+        let mut row = Self { columns, values, ..Self::default() };
         row.sort_columns();
         row
     }
@@ -75,7 +78,7 @@ impl Row {
         let (count, what) = (self.nonzeros().count(), "a row");
         let mut parts = (vec_with_room(count, what)?, vec_with_room(count, what)?);
         parts.extend(self.nonzeros());
-        Ok(Self { dense: false, columns: parts.0, values: parts.1 })
+        Ok(Self { columns: parts.0, values: parts.1, ..Self::default() })
     }
 
     /// The same values, in whichever form takes less memory for a row of this width.

@@ -14,7 +14,7 @@ pub(crate) mod history;
 mod inputs;
 mod inspect;
 mod labels;
-mod log_loss;
+pub(crate) mod log_loss;
 pub mod options;
 mod outcome;
 pub(crate) mod rescale;

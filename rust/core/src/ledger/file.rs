@@ -6,11 +6,13 @@ use std::sync::Arc;
 use super::counts::{Counts, Event};
 use super::decision::{Choice, Decision, Details, NewDecision};
 use super::id_list::Interner;
+use super::recent::{Recent, named_features};
 use super::state::{Ledger, Settings};
 use super::timeline::Snapshot;
 use crate::base::codec::{Kind, Reader, Sink, Writer};
 use crate::base::{Id, Result, Watch, memory};
 use crate::format::LEDGER_MAGIC;
+use crate::input::{Features, Row};
 use crate::learner::Learner;
 
 const LEDGER: Kind = Kind { magic: LEDGER_MAGIC, version: 2, name: "ledger" };
@@ -25,10 +27,11 @@ pub struct Saved {
     repeats_an_id: bool,
     held: Snapshot<super::held::Key, ()>,
     remembered: Snapshot<Id, ()>,
+    recent: Recent,
 }
 
 impl Saved {
-    /// The first version that can hold it.
+    /// The first version that can hold it, less its metrics, which are no reason for a later one.
     fn version(&self) -> u32 {
         let is_new = self.settings.settle_limit.is_some()
             || self.counts.0[FIRST_COUNTS..].iter().any(|&count| count > 0)
@@ -77,6 +80,9 @@ impl Saved {
         for entry in self.remembered.iter() {
             write_entry(&mut out, entry.place.time, &entry.key)?;
         }
+        if version > 1 {
+            self.recent.write(&mut out);
+        }
         out.finish()
     }
 }
@@ -91,6 +97,7 @@ impl Ledger {
             repeats_an_id: self.pending.repeats_a_key(),
             held: self.held.snapshot(),
             remembered: self.remembered.snapshot(),
+            recent: self.recent(),
         }
     }
 
@@ -127,6 +134,9 @@ impl Ledger {
             ledger.remembered.insert(time, id, ());
             Ok(new)
         })?;
+        if !first_version {
+            ledger.recent = Recent::read(&mut from, &learner)?;
+        }
         from.finish()?;
         Ok((ledger, learner, metadata))
     }
@@ -189,6 +199,15 @@ fn write_decision(
     out.option(details.eligible_pairs.as_ref(), |out, rows| {
         rows.iter().for_each(|row| out.row(row));
     });
+    for row in std::iter::once(row).chain(pairs.iter().flatten()) {
+        out.list(row.unmatched.iter().copied(), Writer::u32);
+    }
+}
+
+fn read_unmatched(from: &mut Reader, row: &mut Row, features: Option<&Features>) -> Result<()> {
+    let (mut next, limit) = (0, named_features(features));
+    row.unmatched = from.list(4, |from| from.ascending(&mut next, limit))?.into();
+    Ok(())
 }
 
 fn read_reward(from: &mut Reader, learner: &Learner) -> Result<f64> {
@@ -225,11 +244,11 @@ fn read_decision(
     interner: &mut Interner,
 ) -> Result<Decision> {
     let ids = |from: &mut Reader| from.list(9, Reader::id);
-    let (row, shown) = (from.row(learner)?, ids(from)?);
+    let (mut row, shown) = (from.row(learner)?, ids(from)?);
     memory::check_total(32 * shown.len(), "a decision")?;
     let distinct = shown.iter().collect::<HashSet<_>>().len() == shown.len();
     from.ensure(distinct, "a slate repeats a label")?;
-    let pairs = from.pair_rows(learner, shown.len())?;
+    let mut pairs = from.pair_rows(learner, shown.len())?;
     let rewards = shown.iter().map(|_| read_reward(from, learner)).collect::<Result<_>>()?;
     let mut choice = Choice {
         size: from.option(Reader::size)?,
@@ -243,6 +262,10 @@ fn read_decision(
     if from.version > 1 {
         choice.details =
             read_details(from, learner, shown.len(), choice.eligible.as_ref().map(Vec::len))?;
+        read_unmatched(from, &mut row, Some(learner.features()))?;
+        for pair in pairs.iter_mut().flatten() {
+            read_unmatched(from, pair, learner.inputs().pair.as_deref())?;
+        }
     }
     let new = NewDecision { row, shown, pairs, choice, labels: learner.labels().len() };
     Ok(Decision { rewards, ..Decision::new(new, interner)? })

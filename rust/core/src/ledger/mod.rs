@@ -16,6 +16,8 @@ mod id_list;
 mod json;
 mod log;
 mod map;
+mod metrics;
+mod recent;
 mod settle;
 mod state;
 mod timeline;
@@ -24,6 +26,8 @@ pub use change::Change;
 pub use decision::{Choice, Details, NewDecision};
 pub use file::Saved;
 pub use log::{LOG_OPENING, LOG_VERSION, Log, checksum, start_log};
+pub use metrics::Metrics;
+pub use recent::Recent;
 pub use settle::{Due, Learned, Settler};
 pub use state::{Ledger, Settings, check_time};
 

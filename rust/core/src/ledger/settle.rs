@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::counts::Event;
 use super::decision::Decision;
 use super::log::{self, Log};
+use super::recent::Recent;
 use super::state::{Closed, Ledger, STEP};
 use super::timeline::{Entry, Snapshot};
 use crate::base::{Error, Id, Result, Watch};
@@ -36,6 +37,7 @@ pub struct Learned {
     settler: Settler,
     now: f64,
     removed_labels: usize,
+    recent: Recent,
     /// What is left to do in the ledger.
     to_retire: usize,
     to_expire: bool,
@@ -91,6 +93,7 @@ impl Ledger {
             }
         }
         self.counts.add(Event::RemovedLabel, std::mem::take(&mut learned.removed_labels));
+        self.recent.append(std::mem::take(&mut learned.recent), self.settings.capacity);
         let arrivals = self.closed?.arrivals;
         let mut retired = Vec::new();
         for _ in 0..learned.to_retire.min(STEP) {
@@ -168,12 +171,14 @@ impl Due {
         watch: &mut Watch,
     ) -> Result<Learned> {
         let lengths = log::write_decisions(log, learner, &self.decisions, watch)?;
-        let (mut count, mut removed_labels) = (0, 0);
+        let (mut count, mut removed_labels, mut recent) = (0, 0, Recent::default());
         let all = self.decisions.iter().try_for_each(|entry| {
             let Decision { row, shown, rewards, .. } = &*entry.value;
             // A refit counts its own work.
             watch.spend(2000 + learner.update_work(row.stored(), shown.len()).min(BRIEF_WORK))?;
-            learner.update_late(row, entry.value.shown(), Outcome::Rewards(rewards), watch)?;
+            recent.add(&entry.value, learner, |learner| {
+                learner.update_late(row, entry.value.shown(), Outcome::Rewards(rewards), watch)
+            })?;
             removed_labels +=
                 shown.iter().filter(|label| learner.position(label).is_none()).count();
             count += 1;
@@ -189,6 +194,7 @@ impl Due {
             settler,
             now,
             removed_labels,
+            recent,
             to_retire: count,
             to_expire: true,
         })

@@ -6,6 +6,7 @@ use super::counts::{self, Counts, Event};
 use super::decision::{Decision, NewDecision};
 use super::held::Held;
 use super::id_list::Interner;
+use super::recent::Recent;
 use super::timeline::{Entry, Place, Timeline};
 use crate::base::{Id, Result, ensure, memory};
 
@@ -37,6 +38,7 @@ pub struct Ledger {
     /// The ids of settled decisions, which tell a late click from an early one.
     pub(super) remembered: Timeline<Id, ()>,
     pub(super) counts: Counts,
+    pub(super) recent: Recent,
     pub(super) interner: Interner,
     pub(super) closed: Option<Closed>,
     /// Requests have left their settling for later, and no one request is to pay for all of it.
@@ -62,6 +64,7 @@ impl Ledger {
             held: Held::new(),
             remembered: Timeline::new(),
             counts: Counts::default(),
+            recent: Recent::default(),
             interner: Interner::default(),
             closed: None,
             behind: false,
@@ -84,6 +87,11 @@ impl Ledger {
             ("remembered", self.remembered.len() as u64),
         ];
         sizes.into_iter().chain(counts::NAMES.into_iter().zip(self.counts.0)).collect()
+    }
+
+    /// A copy that is quick to make, and whose metrics can be worked out while the ledger goes on.
+    pub fn recent(&self) -> Recent {
+        self.recent.clone()
     }
 
     /// Refuses the id of a select, if its last decision is still open.

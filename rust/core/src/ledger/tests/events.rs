@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::naive::Naive;
 use crate::base::{Error, Id, Result, Watch};
 use crate::learner::Learner;
+use crate::ledger::recent::{MOST_DECISIONS, MOST_ITEMS};
 use crate::ledger::{Choice, Ledger, Log, NewDecision, Settings, Settler};
 use crate::tests::support::{self, Kind, Random, bytes, config, kinds, randoms};
 
@@ -37,6 +38,8 @@ struct Trial {
     /// Learns what the naive ledger settles, and has the times and ids of that.
     twin: Learner,
     settled: Vec<(f64, Id)>,
+    /// The rewards of each decision that the metrics have seen.
+    rewards: Vec<Vec<f64>>,
     random: Random,
     clock: f64,
     ids: usize,
@@ -46,7 +49,18 @@ impl Trial {
     fn new(kind: Kind, settings: Settings, ids: usize, random: Random) -> Self {
         let (ledger, naive) = (Ledger::new(settings).unwrap(), Naive::new(settings));
         let (learner, twin, disk) = (kind.learner(), kind.learner(), Disk::default());
-        Self { ledger, learner, disk, naive, twin, settled: Vec::new(), random, clock: 0.0, ids }
+        Self {
+            ledger,
+            learner,
+            disk,
+            naive,
+            twin,
+            settled: Vec::new(),
+            rewards: Vec::new(),
+            random,
+            clock: 0.0,
+            ids,
+        }
     }
 
     /// Whole seconds, so that times tie and fall on the ends of windows. Some are out of order.
@@ -119,6 +133,7 @@ impl Trial {
         assert_eq!((learned.count, learned.stopped), (retired.len(), None));
         for decision in retired {
             support::update(&mut self.twin, &decision.round);
+            self.rewards.push(decision.round.rewards);
             self.settled.push((decision.time, decision.id));
         }
         true
@@ -140,6 +155,9 @@ impl Trial {
                 let saved = self.saved();
                 self.ledger = Ledger::from_bytes(&saved, &mut Watch::none()).unwrap().0;
                 assert!(self.saved() == saved);
+                if saved[8] == 1 {
+                    self.rewards.clear();
+                }
             }
             1 | 2 => self.disk.full = self.random.below(3) == 0,
             3..6 => {
@@ -152,6 +170,14 @@ impl Trial {
         for (name, count) in self.ledger.stats() {
             assert_eq!(count as usize, self.naive.stat(name), "{name}");
         }
+        let most = MOST_DECISIONS.min(self.ledger.settings().capacity);
+        let mut recent = &self.rewards[self.rewards.len().saturating_sub(most)..];
+        while recent.len() > 1 && recent.len() + recent.concat().len() > MOST_ITEMS {
+            recent = &recent[1..];
+        }
+        let (metrics, all) = (self.ledger.recent().metrics().unwrap(), recent.concat());
+        let expected = (recent.len(), all.len(), all.iter().sum());
+        assert_eq!((metrics.decisions, metrics.shows, metrics.clicks), expected);
     }
 
     fn logged(&self) -> Vec<(f64, Id)> {
