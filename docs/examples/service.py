@@ -2,7 +2,7 @@
 
     uvicorn service:app --app-dir docs/examples
 
-Run it as one process. `docs/production.md` explains it, and has the set-up for many workers.
+Run it as one process. `docs/production.md` explains it. `cluster.py` is for many workers.
 """
 
 import logging
@@ -13,7 +13,7 @@ import uuid
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -42,6 +42,9 @@ class Visitor(BaseModel):
     device: Name
     seen: list[Name] = Field(default=[], max_length=100)
 
+    def row(self) -> dict[str, object]:
+        return self.model_dump(exclude={"seen"})
+
 
 class Click(BaseModel):
     id: Name
@@ -55,7 +58,7 @@ def open_ledger() -> Ledger:
         ledger = Ledger.load(SAVED, log=LOG, settle_limit=0)
         ledger.set_labels(SECTIONS)
         return ledger
-    learner = Learner(SECTIONS, FEATURES, size=2, base_rate=0.1, unknown="skip")
+    learner = Learner(SECTIONS, FEATURES, size=2, unknown="skip")
     return Ledger(learner, window=WINDOW, capacity=CAPACITY, log=LOG, settle_limit=0)
 
 
@@ -102,8 +105,8 @@ def refuse(request: Request, error: RequestValidationError) -> JSONResponse:
 # These are not async, so they run on FastAPI's threads and a save never blocks the event loop.
 @app.post("/recommend")
 def recommend(visitor: Visitor) -> dict[str, str | list[str]]:
-    id, x = uuid.uuid4().hex, {"age": visitor.age, "device": visitor.device}
-    slate = app.state.ledger.select(x, id=id, exclude=visitor.seen)
+    id = uuid.uuid4().hex
+    slate = app.state.ledger.select(visitor.row(), id=id, exclude=visitor.seen)
     return {"id": id, "labels": slate.labels}
 
 
@@ -116,3 +119,9 @@ def click(click: Click) -> dict[str, bool]:
 def stats() -> dict[str, int]:
     ledger: Ledger = app.state.ledger
     return ledger.stats()
+
+
+@app.get("/metrics")
+def metrics() -> dict[str, Any]:
+    ledger: Ledger = app.state.ledger
+    return ledger.metrics()
