@@ -27,6 +27,7 @@ __all__ = [
     "Text",
     "__version__",
     "simulate",
+    "train",
 ]
 
 # These are imported when first used, so that a server does not pay for them.
@@ -36,13 +37,16 @@ if _TYPE_CHECKING:
     from . import datasets as datasets
     from . import distributed as distributed
     from . import theory as theory
+    from ._train import train
 else:
 
     def __getattr__(name: str) -> object:
         # `dir` leaves this one out, so that tools that walk a module do not import Ray.
         if name in _LAZY or name == "distributed":
             return _import_module(f".{name}", __name__)
+        if name == "train":
+            return _import_module("._train", __name__).train
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *_LAZY})
+        return sorted({*globals(), *_LAZY, *__all__})

@@ -11,6 +11,7 @@ __all__ = [
     "LOG_OPENING",
     "LOG_VERSION",
     "DriverCore",
+    "ExaminationFit",
     "LearnerBase",
     "LedgerCore",
     "LoggedRow",
@@ -20,6 +21,7 @@ __all__ = [
     "State",
     "Theory",
     "__version__",
+    "constant_log_loss",
     "learn_logged",
     "model_checksum",
     "parse_numbers",
@@ -28,6 +30,7 @@ __all__ = [
     "replay",
     "simd_levels",
     "split_columns",
+    "split_words",
     "token_columns",
 ]
 
@@ -350,6 +353,19 @@ def learn_logged(
     learner: LearnerBase, x: Row, shown: Ids, rewards: Sequence[float], pairs: Pairs | None = None
 ) -> float: ...
 def model_checksum(learner: LearnerBase) -> int: ...
+def constant_log_loss(rate: float) -> float: ...
+
+@final
+class ExaminationFit:
+    def __new__(cls) -> Self: ...
+    def add(
+        self,
+        shown: Ids,
+        positions: Sequence[int],
+        rewards: Sequence[float],
+        propensities: Sequence[float],
+    ) -> None: ...
+    def finish(self) -> tuple[list[float], list[float]]: ...
 
 _SparseRows: TypeAlias = tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.int64]]
 
@@ -361,4 +377,5 @@ def split_columns(
     text: str, delimiter: str, width: int
 ) -> tuple[NDArray[np.int64], list[str]] | None: ...
 def parse_numbers(runs: Sequence[str], decimal: str) -> NDArray[np.float64] | None: ...
+def split_words(text: str) -> list[str]: ...
 def token_columns(tokens: Sequence[str], buckets: int) -> NDArray[np.uint32]: ...

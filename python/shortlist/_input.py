@@ -6,6 +6,7 @@ array in C order, a `Sparse`, or a list of rows. Values are checked later, by th
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -64,8 +65,11 @@ class Layout:
         if self.names is not None or self.hashed:
             names = _frames.row_names(x, self.names)
             if names is not None:
-                _frames.check_names("x", names, self.names)
-                return dict(zip(names, _frames.row_values(x), strict=True))
+                _frames.check_names("x", names, None)
+                row = dict(zip(names, _frames.row_values(x), strict=True))
+                if self.names is not None and row.keys() != set(self.names):
+                    self._check_keys("x", row)
+                return row
         if self.hashed and isinstance(x, set | frozenset):
             return list(x)
         if _is_sequence(x):
@@ -111,6 +115,28 @@ class Layout:
                 return [[value] for value in X]
         return X
 
+    def respelt(self, row: dict[Any, Any], recorded: Sequence[str] = ()) -> dict[Any, Any] | None:
+        """The row as shortlist would have read it from a file; None if that is no different.
+
+        `recorded` are the names that a hashed learner knows to hold ids or text.
+        """
+        from ._file_rows import Columns
+
+        if self.names is None:
+            return Columns(recorded, None).respelt(row) if recorded else None
+        words = set(compress(self.names, self.categorical))
+        return Columns(words, set(self.names) - words).respelt(row)
+
+    def _check_keys(self, argument: str, row: dict[Any, Any]) -> None:
+        """Every feature must be there: whole, in parts, or encoded as in `region=north`."""
+        keys, names = list(self.respelt(row) or row), set(self.names or ())
+        words = list(compress(self.names or (), self.categorical))
+        encoded = tuple(name + mark for name in words for mark in "=#")
+        parts = {key for key in keys if str(key).startswith(encoded) and key not in names}
+        wholes = (n for n in words if any(key.startswith((f"{n}=", f"{n}#")) for key in parts))
+        found = [*(key for key in keys if key not in parts), *wholes]
+        _frames.check_names(argument, found, self.names)
+
     def _has_categories(self, values: int) -> bool:
         """Whether a row of this many values holds categories that are yet to be encoded."""
         return values == len(self.categorical) and any(self.categorical)
@@ -118,11 +144,22 @@ class Layout:
     def _table(self, table: _frames.Table) -> Any:
         if self.hashed:
             return table.records()
-        if self.names is not None and table.is_named:
-            table.select(self.names)
-        if self._has_categories(len(table.names)):
-            return table.rows(self.categorical)
-        return table.numbers()
+        is_named = self.names is not None and table.is_named
+        try:
+            if is_named:
+                table.select(self.names or ())
+            if self._has_categories(len(table.names)):
+                return table.rows(self.categorical)
+            return table.numbers()
+        except (TypeError, ValueError):
+            records = table.records() if is_named else []
+            if not records:
+                raise
+            if set(table.names) != set(self.names or ()):
+                self._check_keys("X", records[0])
+            elif not any(map(self.respelt, records[:100])):
+                raise
+            return records
 
 
 def by_label(name: str, Y: Any, learner: _HasLabels) -> Any:

@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from shortlist import Hashed, Learner, Ledger
+from shortlist import Hashed, Learner, Ledger, Text
 
 VERSION_1 = Path(__file__).with_name("version-1.jsonl")
+VERSION_2 = Path(__file__).with_name("version-2.jsonl")
 FIRST_DEFAULTS = {"exploration": 0.7, "prior_variance": 4.0, "base_rate": 0.5}
 
 
@@ -250,3 +251,100 @@ def test_flags_and_models_that_do_not_fit_the_log_are_refused(refused, saved, lo
     log.write_text(VERSION_1.read_text().split("\n", 1)[1])
     assert "lacks its first line" in refused(log)
     assert "is also the input" in refused(log, "--output", log)
+
+
+GENRES = {"genre": ["crime", "drama", "family"], "year": float}
+
+
+def test_a_log_of_format_version_2_is_read(train):
+    up, coco = {"genre": "family", "year": 2009}, {"genre": "family", "year": 2017}
+    labels = {"heat": {"genre": ["crime", "drama"], "year": 1995}, "up": up}
+    features = {"age": float, "query": Text(16)}
+    start = json.loads(VERSION_2.read_text().split("\n")[0])
+    twin = Learner(
+        labels, features, label_features=GENRES, pair_features=["score"], **start["options"]
+    )
+    twin.update({"age": 31, "query": "bank heist"}, ["heat"], rewards=[0.5], pairs=[[0.9]])
+    twin.add_labels({"coco": coco})
+    twin.set_label_rows({"up": {"genre": ["family", "drama"], "year": 2009}})
+    twin.update({"age": 8}, ["coco"], clicked=["coco"], pairs=[[0.4]])
+    twin.set_labels({"up": up, "coco": coco})
+    assert train(VERSION_2).learner.to_bytes() == twin.to_bytes()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_replay_follows_label_rows_pairs_and_rewards_through_crashes(train, log, tmp_path, seed):
+    rng, state = np.random.default_rng(seed), tmp_path / "state"
+
+    def rows(ids):
+        return {int(id): {"genre": GENRES["genre"][id % 3], "year": rng.normal()} for id in ids}
+
+    ledger = ledger_of(
+        log, Learner(rows(range(5)), 2, label_features=GENRES, pair_features=1, size=2)
+    )
+    ledger.save(state)
+    for step in range(40):
+        labels = ledger.learner.labels
+        match rng.integers(8):
+            case 0:
+                ledger.add_labels(rows([100 + step]))
+            case 1:
+                ledger.set_labels(rows(rng.permutation(8)[:5]))
+            case 2:
+                ledger.set_labels(labels[::-1])
+                ledger.set_label_rows(rows(labels[:2]))
+            case 3:
+                ledger.save(state)
+            case 4:
+                ledger = Ledger.load(state, log=log)
+            case _:
+                for i in range(25):
+                    how = {"explore": "sample", "epsilon": 0.1, "seed": i, "propensities": True}
+                    pairs = {label: [rng.normal()] for label in labels}
+                    slate = ledger.select(numbers(rng), id=f"{step}-{i}", pairs=pairs, **how)
+                    ledger.click(f"{step}-{i}", slate[0], reward=rng.choice([0, 0.25, 1]))
+    trained = train(log)
+    assert trained.learner.to_bytes() == ledger.learner.to_bytes()
+    assert "not a copy" not in trained.said
+
+
+def test_a_deep_decay_of_the_first_release_keeps_its_cells(train, log):
+    """That release wrote this log, and its learner's file then had 449 bytes."""
+    text = Path(__file__).with_name("first-decay.jsonl").read_text()
+    log.write_text(text)
+    assert len(train(log).learner.to_bytes()) == 449
+    log.write_text(text.replace('"labels":', '"decay_frees_cells":true,"labels":'))
+    assert len(train(log).learner.to_bytes()) < 449
+
+
+def test_exploration_and_base_rate_together_give_the_first_releases_rule(train, log):
+    serve(ledger_of(log), 10, 0)
+    twin = Learner(5, 2, size=2, exploration=0.7, base_rate=0.1)
+    assert train(log, "--exploration", 0.7, "--base-rate", 0.1).learner.options == twin.options
+    assert not train(VERSION_1, "--size", 1).learner.options["sharing"]
+    options = train(log, "--no-sharing", "--growth", 0.5, "--sampling", "centred").learner.options
+    assert [options[name] for name in ("sharing", "growth", "sampling")] == [False, 0.5, "centred"]
+
+
+def test_a_model_with_some_of_the_logs_features_takes_them_by_name(train, refused, saved):
+    twin = Learner(["news"], {"region": ["south", "west"]}, size=1)
+    learner = train(VERSION_1, *saved(twin)).learner
+    assert learner.margins({"region": "south"})[0] > learner.margins({"region": "west"})[0]
+    assert "not logged the model's features 'height'" in refused(
+        VERSION_1, *saved(Learner(["news"], ["age", "height"], size=1))
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ('"rewards":[0.5]', '"rewards":[0.5,1]', "line 2: its 'rewards' must be a number from 0"),
+        ('"propensities":[0.75]', '"propensities":["x"]', "line 2: its 'propensities' must be"),
+        ('"pairs":[', '"pears":[', "line 2"),
+        ('"rows":[', '"rows":[{},', "line 3: its 'rows' must be a list with a row for each label"),
+        ('"rows":[', '"rose":[', "line 3: the model has label features"),
+    ],
+)
+def test_a_broken_line_of_version_2_is_named(refused, log, old, new, words):
+    log.write_text(VERSION_2.read_text().replace(old, new, 1))
+    assert words in refused(log)

@@ -6,7 +6,7 @@ import sys
 import unicodedata
 from collections.abc import Collection, Sequence
 
-from .._textio import printable
+from .._textio import Messages, printable
 
 
 def say(line: str = "", *, bold: bool = False) -> None:
@@ -24,6 +24,14 @@ def note(line: str) -> None:
 
 def warn(line: str) -> None:
     note(f"shortlist: warning: {line}")
+
+
+def tell(messages: Messages) -> None:
+    """A reader's notes, and then its warnings."""
+    for line in messages.notes:
+        note(line)
+    for line in dict.fromkeys(messages.warnings):
+        warn(line)
 
 
 def table(rows: Sequence[Sequence[str]], *, left: Collection[int] = (0,)) -> None:

@@ -7,11 +7,15 @@ from typing import Any
 
 from .._learner import Learner
 from .._types import Features, Ids
-from ._parser import Parser, natural, number, numbers, positive
+from ._parser import Parser, chances_or_fit, natural, number, numbers, positive
 
 
 def _flag(summary: str, metavar: str | None = None, **more: Any) -> dict[str, Any]:
     return {"help": summary, "metavar": metavar, **more}
+
+
+def _switch(summary: str) -> dict[str, Any]:
+    return {"help": summary, "action": argparse.BooleanOptionalAction}
 
 
 _SHARED = {
@@ -39,10 +43,19 @@ _BY_RULE = {
     "default": {
         "exploration": _flag("how much to favour untried labels; 0 for none", "E", type=number),
         "prior_variance": _flag("how large weights may be, at first", "V", type=number),
-        "base_rate": _flag("the click rate expected of a new label", "P", type=number),
+        "base_rate": _flag("a new label's click rate; it turns sharing off", "P", type=number),
+        "sharing": _switch("whether labels share a model"),
+        "growth": _flag("how fast a neglected label's width grows", "G", type=number),
+        "sampling": _flag(
+            "where --explore sample draws a score", choices=["centred", "optimistic"]
+        ),
+        "rescale": _switch("whether a column may be scaled anew after the warm-up"),
         "missing": _flag("what to do with a missing feature", choices=["error", "mean"]),
         "examination": _flag(
-            "the chance that each position is looked at, as in 1,0.7,0.5", "P,P", type=numbers
+            "the chance that each position is looked at, as in 1,0.7,0.5; or fit, to estimate "
+            "that from a log with propensities",
+            "P,P",
+            type=chances_or_fit,
         ),
     },
     "paper": {
@@ -92,6 +105,10 @@ def build_learner(labels: int | Ids, features: Features, options: Mapping[str, A
     """A learner with such options. The paper's rule scales rows to unit length by default."""
     keywords = dict(options)
     rule = keywords.pop("rule", "default")
+    for name, flag in [("label_features", "--items"), ("pair_features", "--pairs")]:
+        if name in keywords and (rule == "paper" or keywords.get("sharing") is False):
+            rival = "--rule paper" if rule == "paper" else "--no-sharing"
+            raise ValueError(f"{rival} has each label learn alone, so it cannot go with {flag}")
     for other, flags in _BY_RULE.items():
         for name in flags:
             if other != rule and name in keywords:

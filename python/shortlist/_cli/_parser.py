@@ -69,6 +69,11 @@ def numbers(text: str) -> list[float]:
     return [number(each) for each in text.split(",")]
 
 
+def chances_or_fit(text: str) -> list[float] | str:
+    """An argument's `type`, for `numbers` or the word `fit`."""
+    return text if text == "fit" else numbers(text)
+
+
 def _whole(text: str, least: int) -> int:
     try:
         value = int(text)

@@ -3,8 +3,9 @@
 import json
 from typing import Any
 
+from .._report._run import written_off
 from .._report._study import Series, Study
-from .._report._table import captions, cells
+from .._report._table import captions, cells, write_offs
 from ._console import say, table
 
 
@@ -15,6 +16,9 @@ def print_table(study: Study) -> None:
     say()
     table(cells(study))
     say()
+    if lines := write_offs(study, 4):
+        for line in [*lines, ""]:
+            say(line)
     for line in captions(study):
         say(line)
 
@@ -33,4 +37,5 @@ def _entry(study: Study, learner: Series) -> dict[str, Any]:
         for series in study.series
         if series.kind != "learner" and series.setting.items() <= learner.setting.items()
     }
-    return learner.summary() | {"compare": rivals}
+    missed = [study.first.labels[at] for at in written_off(learner.reports)]
+    return learner.summary() | {"compare": rivals, "written_off": missed}

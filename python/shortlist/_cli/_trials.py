@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from .._learner import Learner
@@ -26,6 +26,8 @@ class Plan:
     delay: int
     explore: str
     compare: bool
+    items: Mapping[str, Any] = field(default_factory=dict)
+    """The arguments that give the learner its label features."""
 
     def values(self, name: str) -> list[dict[str, float]]:
         """The settings of one option. If it is not swept, there is one, which sets nothing."""
@@ -40,9 +42,9 @@ class Plan:
         greedy = {"no_exploration": {"explore": "none"}} if "size" in self.options else {}
         return greedy | {"full_feedback": {"explore": "none", "full_feedback": True}}
 
-    def learner(self, labels: Any, features: Any, setting: Mapping[str, float]) -> Learner:
+    def learner(self, labels: Any, features: Any, setting: Mapping[str, Any]) -> Learner:
         firsts = {name: self.options[name][0] for name in SWEEPABLE if name in self.options}
-        return build_learner(labels, features, {**self.options, **firsts, **setting})
+        return build_learner(labels, features, {**self.options, **self.items, **firsts, **setting})
 
     def check(self) -> None:
         """Refuses a bad option, in any setting, without the data."""
@@ -87,9 +89,8 @@ class Trials:
         how = {"explore": plan.explore, "delay": plan.delay, **how}
         for shuffle in plan.shuffles:
             kept = self._keep and self.learner is None
-            named = kept and data.X.shape[1] <= _MOST_NAMED_FEATURES
-            features = data.feature_names if named else data.X.shape[1]
-            learner = plan.learner(data.label_names, features, setting)
+            features, gaps = _as_saved(data, plan) if kept else (data.X.shape[1], {})
+            learner = plan.learner(data.label_names, features, setting | gaps)
             report = simulate(
                 learner,
                 data.X,
@@ -106,3 +107,12 @@ class Trials:
             if kept:
                 self.learner = learner
         return series
+
+
+def _as_saved(data: Dataset, plan: Plan) -> tuple[Any, dict[str, Any]]:
+    """The features and options with which a learner also takes the file's own rows."""
+    gaps = {"missing": "mean"} if data._has_gaps and plan.options.get("rule") != "paper" else {}
+    if data._schema is not None:
+        return data._schema, gaps
+    count = data.X.shape[1]
+    return data.feature_names if count <= _MOST_NAMED_FEATURES else count, gaps

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from .._errors import ModelFileError
-from .._features import Hashed
+from .._features import Hashed, Text
 from .._learner import Learner
 from .._ledger import Ledger
 from .._log import options_to_json
 from .._report._study import shortened
-from .._textio import counted, quote
+from .._textio import counted, listed, quote
 from ._console import say, table
 from ._parser import Subparsers, add_command, positive
 
@@ -65,14 +65,15 @@ def run(args: argparse.Namespace) -> int:
         least = order[max(args.top, len(order) - args.top) :]
         groups = {"most_shown": order[: args.top].tolist(), "least_shown": least.tolist()}
     entries = {group: [entry(at) for at in positions] for group, positions in groups.items()}
-    hashed = isinstance(features, Hashed)
     facts = {
         "rule": learner.rule,
         "rounds": learner.rounds,
         "labels": len(labels),
         "never_shown": int((shows == 0).sum()),
         "features": _count(features),
-        "feature_kind": "hashed" if hashed else "numbered" if names is None else "named",
+        "feature_kind": _kind(features),
+        "label_features": _described(learner.label_features),
+        "pair_features": _described(learner.pair_features),
         "shows": int(shows.sum()),
         "clicks": float(clicks.sum()),
         "nbytes": learner.nbytes,
@@ -104,13 +105,29 @@ def _count(features: Any) -> int:
     return features if isinstance(features, int) else len(features)
 
 
+def _kind(features: Any) -> str:
+    if isinstance(features, Hashed):
+        return "hashed"
+    return "numbered" if isinstance(features, int) else "named"
+
+
+def _described(features: Any) -> dict[str, Any] | None:
+    if features is None:
+        return None
+    names = list(features) if _kind(features) == "named" else None
+    return {"count": _count(features), "kind": _kind(features), "names": names}
+
+
 def _column_names(features: Any) -> Sequence[str] | None:
     """The name of each column of an encoded row, where the features have names."""
     if not isinstance(features, Mapping):
         return features if isinstance(features, list) else None
     names = []
     for name, kind in features.items():
-        names += [name] if kind is float else [f"{name}={category}" for category in kind]
+        if isinstance(kind, Text):
+            names += [f"{name} (a word)"] * (kind.buckets or 0)
+        else:
+            names += [name] if kind is float else [f"{name}={category}" for category in kind]
     return names
 
 
@@ -139,6 +156,12 @@ def _print_facts(path: str, facts: dict[str, Any]) -> None:
         "rounds": f"{facts['rounds']:,}",
         "labels": f"{facts['labels']:,}, of which {facts['never_shown']:,} were never shown",
         "features": f"{facts['features']:,}, {facts['feature_kind']}",
+        **{
+            kind: f"{each['count']:,}, {each['kind']}"
+            + (f": {listed(each['names'])}" if each["names"] else "")
+            for kind, name in [("of labels", "label_features"), ("of pairs", "pair_features")]
+            if (each := facts[name]) is not None
+        },
         "clicks": f"{_amount(facts['clicks'])} in {counted(facts['shows'], 'show')}{rate}",
         "size": f"{_bytes(facts['nbytes'])} in memory{disk}",
     }

@@ -5,16 +5,18 @@ import logging
 import math
 import os
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from .._files import replacing
 from .._log import options_to_json
+from .._logs import LogOptions, read_items
 from .._report._extra import require_matplotlib
 from .._report._study import Study
-from .._textio import counted
+from .._textio import Messages, counted
 from ..datasets import Dataset, SparseMatrix, load, synthetic
-from ._console import note, warn
+from ._console import note, tell, warn
 from ._learner_flags import add_learner_flags, given_options
 from ._outputs import check_outputs
 from ._parser import Subparsers, add_command, natural, positive
@@ -31,6 +33,7 @@ _EXAMPLES = """
 shortlist simulate                        a built-in synthetic world
 shortlist simulate yeast.arff --size 3    rank three labels for each row
 shortlist simulate visits.csv --tags read --ignore id --save visits.model
+shortlist simulate visits.csv --tags read --items topics.csv
 shortlist simulate songs.csv --labels last:6 --compare --html report.html
 shortlist simulate yeast.arff --exploration 0 0.35 0.7 1.4 --repeats 10
 shortlist simulate yeast.arff --miss-cost 0.3 0.5 0.7 0.9 --plot costs.png
@@ -53,6 +56,9 @@ def add_parser(subparsers: Subparsers) -> None:
     parser.description = _DESCRIPTION
     formats = "CSV, TSV, Parquet, JSON Lines, ARFF, LIBSVM, .npz, fastText or Vowpal Wabbit"
     parser.add_argument("file", nargs="?", metavar="FILE", help=formats)
+    parser.add_argument(
+        "--items", metavar="FILE", help="a table with a row of features for each label"
+    )
 
     add = parser.add_argument_group("reading FILE").add_argument
     for name, (metavar, summary) in _READING.items():
@@ -79,6 +85,8 @@ def run(args: argparse.Namespace) -> int:
     plan = _plan(args)
     _check_outputs(args, plan)
     data = _read(args)
+    if args.items is not None:
+        plan = replace(plan, items=_items(args, data))
     if "size" in plan.options and args.size is None:
         plan = replace(plan, options={**plan.options, "size": _usual_size(data)})
     if plan.options.get("size", 0) >= data.Y.shape[1]:
@@ -134,7 +142,9 @@ def _check_outputs(args: argparse.Namespace, plan: Plan) -> None:
     if args.save is not None and any(len(plan.values(name)) > 1 for name in SWEEPABLE):
         raise ValueError("--save keeps one learner: give --miss-cost and --exploration one value")
     outputs = {"--save": args.save, "--plot": args.plot, "--html": args.html}
-    check_outputs(outputs, [args.file, args.labels if os.path.isfile(args.labels or "") else None])
+    check_outputs(
+        outputs, [args.file, args.items, args.labels if os.path.isfile(args.labels or "") else None]
+    )
     if args.plot is not None or args.html is not None:
         # Matplotlib logs about its caches, which is not the user's concern here.
         logging.getLogger("matplotlib").setLevel(logging.ERROR)
@@ -157,6 +167,17 @@ def _read(args: argparse.Namespace) -> Dataset:
     return data
 
 
+def _items(args: argparse.Namespace, data: Dataset) -> dict[str, Any]:
+    messages, labels = Messages(args.items), list(data.label_names)
+    items = read_items(args.items, messages, LogOptions.of({"encoding": args.encoding}), labels)
+    rows = items.rows_for(None)
+    rows.check_overlap(labels)
+    arguments = {"label_features": rows.features, "label_rows": rows.of(labels)}
+    rows.report()
+    tell(messages)
+    return arguments | ({"missing": "mean"} if rows.has_gaps else {})
+
+
 def _usual_size(data: Dataset) -> int:
     values = data.Y.data if isinstance(data.Y, SparseMatrix) else data.Y
     return max(math.ceil(np.count_nonzero(values) / max(data.Y.shape[0], 1)), 1)
@@ -165,6 +186,8 @@ def _usual_size(data: Dataset) -> int:
 def _facts(plan: Plan, data: Dataset) -> list[str]:
     (rows, features), labels = data.X.shape, data.Y.shape[1]
     shape = f"{counted(rows, 'row')}, {counted(features, 'feature')}, {counted(labels, 'label')}"
+    if plan.items:
+        shape += " with features"
     options = dict(plan.options)
     rule = "The paper's rule" if options.pop("rule", None) == "paper" else "The default rule"
     options |= {"delay": plan.delay} if plan.delay else {}

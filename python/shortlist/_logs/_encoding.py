@@ -290,7 +290,8 @@ class Encoding:
             elif at in kinds:
                 schema[feature.name] = kinds[at]
             elif isinstance(feature.reader, Categories) and feature.reader.categories:
-                schema[feature.name] = schema_categories(feature.reader.categories)
+                cells = self._survey.samples[at].counts
+                schema[feature.name] = schema_categories(feature.reader.categories, cells)
             else:
                 return hashed_features({each.name: each.kind for each in self.used.values()})
         if all(kind is float for kind in schema.values()):
@@ -328,7 +329,7 @@ class Encoding:
                         f"{self._what} fit in {MOST_COLUMNS:,} columns"
                     )
                 among = Categories(categories(Counter(names[at][:width]))[0])
-                kinds[at] = schema_categories(among.categories)
+                kinds[at] = schema_categories(among.categories, self._survey.samples[at].counts)
                 self.used[at] = replace(
                     feature, reader=Lists(among) if feature.kind is Kind.LIST else among
                 )

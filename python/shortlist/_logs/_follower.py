@@ -30,13 +30,14 @@ class Follower:
             self.labels.difference_update(known)
 
     def set_labels(self, ids: Sequence[Id], rows: Sequence[Row] | None = None) -> None:
-        if self._has_rows and (rows is None or any(row is None for row in rows)):
-            self.add_labels(ids, rows)
-            self.set_label_rows(ids, rows)
-            self.remove_labels(self.labels.difference(ids))
+        if self._has_rows and rows is not None and all(row is not None for row in rows):
+            self.learner.set_labels(ids, rows)
         else:
-            self.learner.set_labels(ids, rows if self._has_rows else None)
-            self.labels = set(ids)
+            if self._has_rows:
+                self.set_label_rows(ids, rows)
+                self.add_labels(ids, rows)
+            self.learner.set_labels(ids)
+        self.labels = set(ids)
 
     def set_label_rows(self, ids: Sequence[Id], rows: Sequence[Row] | None) -> None:
         """Sets those that are known, of labels that are there."""

@@ -10,6 +10,7 @@ from .._tables import (
     Decimal,
     Header,
     Kind,
+    Named,
     Parquet,
     RowStream,
     stream_csv,
@@ -39,25 +40,34 @@ _ID_NAMES = [*USUAL_NAMES["label"].split(), "id", "sku", "tag", "name"]
 
 
 class Items:
-    """`labels` are as the table spells them."""
+    """`labels` are as the table spells them, and `names` are those of all its columns."""
 
     def __init__(
-        self, table: RowStream, messages: Messages, label: str | None, known: Collection[str]
+        self, table: RowStream, messages: Messages, options: LogOptions, known: Collection[str]
     ) -> None:
-        self._messages = messages
+        self._messages, self.names = messages, table.names
         rows = list(table.rows)
         if not rows:
             raise messages.error("it has no rows; give it one for each label")
         self._lines = [line for line, _ in rows]
         columns = [list(column) for column in zip(*(cells for _, cells in rows), strict=True)]
-        at = _label_column(Header(table.names, messages, table.header_line), columns, label, known)
-        self.labels = [cell.strip() for cell in columns.pop(at)]
+        header = Header(table.names, messages, table.header_line)
+        at = _label_column(header, columns, options.roles["label"], known)
+        self.labels = [cell.strip() for cell in columns[at]]
         self._check_labels(table.names[at])
-        self._columns = columns
-        self._survey = Survey([*table.names[:at], *table.names[at + 1 :]], len(rows) + 1)
+
+        def among(named: Named) -> set[int]:
+            return {place for name in named.names for place in header.matches(name)}
+
+        kept = sorted(set(range(len(columns))) - {at} - among(options.ignore))
+        kinds = dict.fromkeys(among(options.categories), Kind.CATEGORY)
+        kinds |= dict.fromkeys(among(options.text), Kind.TEXT)
+        self._forced = {new: kinds[old] for new, old in enumerate(kept) if old in kinds}
+        self._columns = columns = [columns[place] for place in kept]
+        self._survey = Survey([table.names[place] for place in kept], len(rows) + 1)
         self._survey.add(self._lines, columns)
         self._decimal = Decimal(
-            None, "." if table.delimiter is None else None, table.delimiter == ";"
+            options.decimal, "." if table.delimiter is None else None, table.delimiter == ";"
         )
         messages.note(f"{counted(len(rows), 'item')}, named by {quote(table.names[at])}")
 
@@ -67,7 +77,7 @@ class Items:
         encoding = Encoding(
             self._survey,
             features,
-            {},
+            self._forced,
             self._decimal,
             self._messages,
             kind="label_features",
@@ -116,14 +126,21 @@ class ItemRows:
         self._takes_gaps = model is None or model.options.get("missing") == "mean"
         self._blank = dict.fromkeys(rows[0]) if isinstance(rows[0], dict) else [None] * len(rows[0])
 
-    def of(self, ids: Sequence[Id]) -> list[Row]:
-        """A label with no item keeps the row that the model has, for which None stands."""
-        found = [self._rows.get(_same(str(id))) for id in ids]
-        if len(ids) > 1 and not self._known and not self._absent and not any(found):
+    def check_overlap(self, ids: Sequence[Id]) -> None:
+        """Refuses items that have nothing to do with a new learner's labels."""
+        if (
+            len(ids) > 1
+            and not self._known
+            and self._rows.keys().isdisjoint(_same(str(id)) for id in ids)
+        ):
             raise self._messages.error(
                 f"it has none of the labels, such as {listed([str(id) for id in ids[:4]])}; name "
                 "the column that holds them 'label'"
             )
+
+    def of(self, ids: Sequence[Id]) -> list[Row]:
+        """A label with no item keeps the row that the model has, for which None stands."""
+        found = [self._rows.get(_same(str(id))) for id in ids]
         return [
             self._stand_in(id) if row is None else row for id, row in zip(ids, found, strict=True)
         ]
@@ -146,16 +163,15 @@ class ItemRows:
 
 
 def read_items(
-    source: Any, of: Messages, options: LogOptions | None = None, known: Collection[str] = ()
+    source: Any, of: Messages, options: LogOptions, known: Collection[str] = ()
 ) -> Items:
     """Its notes and warnings join those `of` another file. `known` labels help to find theirs."""
     messages = messages_for(source, "items", in_python=of.in_python)
     messages = replace(messages, notes=of.notes, warnings=of.warnings)
-    label = None if options is None else options.roles["label"]
     if not is_path(source):
-        return Items(stream_frame("items", source), messages, label, known)
-    with _open(messages, None if options is None else options.encoding) as table:
-        return Items(table, messages, label, known)
+        return Items(stream_frame("items", source), messages, options, known)
+    with _open(messages, options.encoding) as table:
+        return Items(table, messages, options, known)
 
 
 @contextmanager

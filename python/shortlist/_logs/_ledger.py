@@ -102,7 +102,7 @@ class _Reader:
         label_rows = self._label_rows(entry["labels"], entry, "label_rows")
         if self._item_rows is not None:
             logged["label_features"] = self._item_rows.features
-            options |= {"sharing": None, "missing": "mean"}
+            options |= {"sharing": None, "missing": "mean"} if entry["rule"] == "default" else {}
         return Start(
             line,
             entry["labels"],
@@ -135,6 +135,7 @@ class _Reader:
             return self._rows("label_features", entry.get(member), len(ids), member)
         if self._item_rows is None:
             self._item_rows = self._items.rows_for(self._model)
+            self._item_rows.check_overlap(ids)
         return self._item_rows.of(ids)
 
     def _rows(self, kind: str, rows: Any, count: int | None, member: str) -> list[Row] | None:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, Protocol
 
 from .._learner import Learner
-from .._tables import Parquet, RowStream, stream_csv, stream_frame, stream_json
+from .._tables import Parquet, RowStream, fold, stream_csv, stream_frame, stream_json
 from .._textio import Messages, TextFile, is_parquet, is_zip, open_bytes, open_text, text_format
 from ._entries import is_log
 from ._events import Event
@@ -48,6 +48,9 @@ def open_log(
             raise messages.error("--encoding does not apply to a data frame; leave it out")
         else:
             opened = stream_frame("log", source)
+        if items is not None:
+            own = set(map(fold, opened.names if isinstance(opened, RowStream) else ()))
+            options = options.without([name for name in items.names if fold(name) not in own])
         if not isinstance(opened, RowStream):
             for name in options.of_tables:
                 raise messages.error(f"--{name} does not apply to a ledger's log; leave it out")

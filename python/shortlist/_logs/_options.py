@@ -1,11 +1,11 @@
 """How a log is to be read, from keywords or from flags."""
 
 import argparse
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from .._tables import Named, check_spelling, check_text, read_named
+from .._tables import Named, check_spelling, check_text, fold, read_named
 
 # The likeliest first. Letter case and all but letters and digits are ignored.
 USUAL_NAMES = {
@@ -73,6 +73,16 @@ class LogOptions:
             items=get("items"),
             of_tables=tuple(name for name in _OF_TABLES if get(name) is not None),
         )
+
+    def without(self, columns: Collection[str]) -> Self:
+        """With no word of these columns, which are another table's."""
+        gone, changes = set(map(fold, columns)), dict[str, Any]()
+        for name in ("ignore", "categories", "text"):
+            named: Named = getattr(self, name)
+            if any(fold(each) in gone for each in named.names):
+                changes[name] = Named(tuple(each for each in named.names if fold(each) not in gone))
+        left = (name for name in self.of_tables if name not in changes or changes[name].names)
+        return replace(self, **changes, of_tables=tuple(left))
 
     @classmethod
     def of_flags(cls, args: argparse.Namespace) -> Self:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+from .._core import split_words
 from .._tables import (
     Decimal,
     Refuse,
@@ -16,7 +17,6 @@ from .._tables import (
     read_list,
     read_numbers,
     read_vector,
-    split_words,
     tidy,
     truth,
 )

@@ -149,6 +149,7 @@ class TableLog:
             start.pair_features, has_gaps = pairs.features, has_gaps or pairs.has_gaps()
         if items is not None:
             rows = items.rows_for(model)
+            rows.check_overlap([ids[label] for label in labels])
             start.label_features, start.label_rows = rows.features, rows.of(start.labels)
             has_gaps = has_gaps or rows.has_gaps
             rows.report()

@@ -6,7 +6,7 @@ from html import escape
 
 from ._extra import require_matplotlib
 from ._study import Study, shortened
-from ._table import captions, cells
+from ._table import captions, cells, write_offs
 
 _MOST_LABELS = 1000
 
@@ -108,13 +108,25 @@ def _labels(study: Study) -> str:
     labels, repeats = study.first.labels, len(study.series[0].reports)
     form = ",.0f" if repeats == 1 else ",.1f"
     rows = [
-        [labels[at], f"{shown:{form}}", f"{hits:{form}}", f"{hits / shown:.3f}" if shown else "-"]
-        for at, shown, hits in zip(order, shows, clicks, strict=True)
+        [
+            labels[at],
+            f"{shown:{form}}",
+            f"{hits:{form}}",
+            f"{hits / shown:.3f}" if shown else "-",
+            f"{relevant:,}",
+            f"{hits / relevant:.3f}" if relevant else "-",
+        ]
+        for at, shown, hits, relevant in zip(
+            order, shows, clicks, study.first.relevant[order], strict=True
+        )
     ]
     caption = "Most shown first" + (f", with {study.series[0].name}" if study.swept else "")
     if len(labels) > len(rows):
         caption += f". These are the first {len(rows):,} of {len(labels):,}"
     if repeats > 1:
         caption += ". Counts are means over the shuffles"
-    table = _table([["label", "shows", "clicks", "click rate"], *rows], "scroll long")
-    return f"<h2>Labels</h2>\n<p>{_text(caption)}.</p>\n{table}"
+    table = _table(
+        [["label", "shows", "clicks", "click rate", "relevant", "recall"], *rows], "scroll long"
+    )
+    missed = "".join(f"<p>{_text(line, 2000)}</p>\n" for line in write_offs(study, 30))
+    return f"<h2>Labels</h2>\n{missed}<p>{_text(caption)}.</p>\n{table}"

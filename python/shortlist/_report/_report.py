@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .._files import FilePath
 from ._extra import require_matplotlib
+from ._run import written_off
 from ._tally import Floats, Tally
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ class Report:
         seconds: the time that the replay took.
         regret: expected loss beyond the best slate's, summed; None without `probabilities`.
         labels, shows, clicks: the ids, and how often each was shown and clicked in this run.
+        relevant: the number of rows in which each label was relevant.
         baselines: if asked for, a `Report` each for ``"random"`` and ``"best_fixed"``.
 
     >>> import shortlist
@@ -53,6 +55,7 @@ class Report:
     labels: list[Any]
     shows: NDArray[np.int64]
     clicks: NDArray[np.int64]
+    relevant: NDArray[np.int64]
     baselines: dict[str, Report]
     _kind: str
     _tally: Tally
@@ -71,6 +74,7 @@ class Report:
             labels=labels,
             shows=sums["shows"].astype(np.int64),
             clicks=sums["clicks"].astype(np.int64),
+            relevant=sums["relevant_by_label"].astype(np.int64),
             baselines={
                 name: cls._of(theirs, labels, regret, name)
                 for name, theirs in sums.get("baselines", {}).items()
@@ -97,6 +101,17 @@ class Report:
         running = self._tally.running()
         recent = {f"recent_{name}": each.copy() for name, each in self._tally.figures().items()}
         return {"rounds": running.rounds.astype(np.int64), **running.figures(), **recent}
+
+    @property
+    def written_off(self) -> list[Any]:
+        """The labels that were relevant in some rows and never got a hit, the most relevant first.
+
+        >>> import shortlist
+        >>> learner = shortlist.Learner(["a", "b", "c"], 0, size=1)
+        >>> shortlist.simulate(learner, [[]], [[1, 0, 1]]).written_off
+        ['c']
+        """
+        return [self.labels[at] for at in written_off([self])]
 
     def to_dict(self) -> dict[str, Any]:
         """The figures as plain numbers, fit for JSON or for a row of a table.

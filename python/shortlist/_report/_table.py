@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from ._study import Study
+from .._textio import counted
+from ._run import written_off
+from ._study import Study, shortened
 
 _FORMATS = {
     "precision": ".3f",
@@ -60,3 +62,18 @@ def captions(study: Study) -> list[str]:
     if "miss_cost" in study.swept:
         lines.append("Each miss_cost has its own loss, so compare them by precision and recall.")
     return lines
+
+
+def write_offs(study: Study, most: int) -> list[str]:
+    """Two lines on the labels that the first series never got a hit for, if there are any."""
+    reports, labels, relevant = study.series[0].reports, study.first.labels, study.first.relevant
+    if not (found := written_off(reports)):
+        return []
+    when = " in half the shuffles or more" if len(reports) > 1 else ""
+    when += f" at {study.series[0].name}" if study.swept else ""
+    names = ", ".join(f"{shortened(labels[at], 24)} ({relevant[at]:,})" for at in found[:most])
+    more = f" and {len(found) - most:,} more" if len(found) > most else ""
+    return [
+        f"Written off, with relevant rows and no hit{when}: {counted(len(found), 'label')}.",
+        f"By their relevant rows: {names}{more}.",
+    ]

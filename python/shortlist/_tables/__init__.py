@@ -34,7 +34,7 @@ from ._structures import (
     vector_length,
 )
 from ._table import ITEM, Column, Table
-from ._words import categories, missing_words, split_words
+from ._words import categories, missing_words
 
 __all__ = [
     "INTERVAL",
@@ -84,7 +84,6 @@ __all__ = [
     "read_numbers",
     "read_vector",
     "schema_categories",
-    "split_words",
     "spooled",
     "stream_csv",
     "stream_frame",

@@ -2,19 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
 
+from .._core import split_words
 from .._features import Hashed, IdCategories
 from .._types import Id
-from ._cells import is_date
+from ._cells import is_date, is_missing
 from ._numbers import Refuse
 from ._structures import holds_structures, vector_length
-from ._words import categories, missing_words, split_words
+from ._words import categories, missing_words
 
 MOST_CATEGORIES = 100
 _ID = re.compile(r"(?i:(?:.*[_ .-])?id)|.*[a-z]I[dD]")
-_DIGITS = re.compile(r"[-+]?[0-9]+(?:\.0)?")
+_DIGITS = re.compile(r"[-+]?[0-9]+(?:\.[0-9]+)?")
 
 
 class Kind(Enum):
@@ -52,10 +53,15 @@ def kind_of(counts: Counter[str], refuse: Refuse) -> Kind:
     return Kind.ID if len(names) > MOST_CATEGORIES else Kind.CATEGORY
 
 
-def schema_categories(names: Sequence[Id]) -> list[Id]:
-    """As a schema lists them. Another reader of the file would hand digits over as numbers."""
+def schema_categories(names: Sequence[Id], cells: Iterable[str] = ()) -> list[Id]:
+    """As a schema lists them, for a column with these distinct cells.
+
+    Another reader of the file would hand over digits as numbers, and other cells as they are spelt.
+    """
     has_numbers = any(_DIGITS.fullmatch(str(name)) for name in names)
-    return IdCategories(names) if has_numbers else list(names)
+    known = set(names)
+    has_variants = any(cell not in known and not is_missing(cell) for cell in cells)
+    return IdCategories(names) if has_numbers or has_variants else list(names)
 
 
 def hashed_features(kinds: Mapping[str, Kind], buckets: int = Hashed().buckets) -> Hashed:

@@ -1,17 +1,9 @@
-"""Cells that hold words: their categories, and their tokens."""
+"""Cells that hold words: which are missing, and which are one category."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 
 from ._cells import fold, is_missing, tidy
-
-# Scripts that put no spaces between words, and emoji, make a token of each character. Elsewhere
-# a token is a run of letters and digits, with the vowel signs and accents that \w leaves out.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\u2600-\u27bf\U0001f300-\U0001faff"
-_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_TOKEN = re.compile(rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]+|[{_MARKS}]+)++")
-_ASCII_TOKEN = re.compile(r"\w+", re.ASCII)
 
 
 def missing_words(cells: Iterable[str]) -> set[str]:
@@ -37,9 +29,3 @@ def categories(counts: Counter[str]) -> tuple[list[str], dict[str, int]]:
     order = sorted(spellings, key=lambda key: key.zfill(20) if key.isdigit() else key)
     codes = {spelling: at for at, key in enumerate(order) for spelling in spellings[key]}
     return [tidy(spellings[key][0]) for key in order], codes
-
-
-def split_words(cell: str) -> list[str]:
-    if cell.isascii():
-        return _ASCII_TOKEN.findall(cell.lower())
-    return _TOKEN.findall(fold(cell))

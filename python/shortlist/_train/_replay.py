@@ -9,7 +9,10 @@ from ._trainer import Build, Trainer
 
 
 class Replay:
-    def __init__(self, model: Learner | None, build: Build, messages: Messages) -> None:
+    def __init__(
+        self, model: Learner | None, build: Build, messages: Messages, *, has_items: bool
+    ) -> None:
+        self._has_items = has_items
         self._model, self._build, self._messages = model, build, messages
         self._trainer = None if model is None else Trainer(model)
         self._round: int | None = None
@@ -71,7 +74,9 @@ class Replay:
         self._trainer.decay_frees_cells = start.decay_frees_cells
         self._check_features(start)
         if self._checksum() == start.checksum:
-            self._in_step = True
+            self._in_step = not self._has_items
+            if self._has_items:
+                self._trainer.set_label_rows(start.labels, start.label_rows)
         elif first:
             if self._model is not None:
                 self._trainer.set_label_rows(start.labels, start.label_rows)

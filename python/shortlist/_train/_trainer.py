@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from .._core import constant_log_loss
 from .._learner import Learner
 from .._logs import Follower, Request, Start
 
@@ -29,9 +30,16 @@ class Tally:
         )
 
     def figures(self) -> dict[str, Any]:
-        """The log-loss is for each label shown, and None if there was none."""
-        counts = {"decisions": self.decisions, "shown": self.shown, "clicks": self.clicks}
-        return counts | {"log_loss": self.loss / self.shown if self.shown else None}
+        """The log-losses are for each label shown, and None if there was none."""
+        return {
+            "decisions": self.decisions,
+            "shown": self.shown,
+            "clicks": self.clicks,
+            "log_loss": self.loss / self.shown if self.shown else None,
+            "constant_log_loss": constant_log_loss(self.clicks / self.shown)
+            if self.shown
+            else None,
+        }
 
 
 class Trainer(Follower):

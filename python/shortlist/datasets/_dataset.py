@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._tables import Kind
 from .._textio import counted
 from ._sparse import SparseMatrix
 
@@ -38,8 +38,10 @@ class Dataset:
     feature_names: Sequence[str]
     probabilities: NDArray[np.float64] | None = None
     notes: tuple[str, ...] = ()
-    _kinds: tuple[tuple[str, Kind], ...] = ()
-    """The name and kind of each of the file's columns that X holds, in order, if it has columns."""
+    _schema: dict[str, Any] | None = None
+    """The features of a learner that takes both the file's own rows and those of X."""
+    _has_gaps: bool = False
+    """Whether the file lacks some numbers, which X has filled."""
 
     def __repr__(self) -> str:
         rows, features = self.X.shape

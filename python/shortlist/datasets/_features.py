@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._tables import Kind
+from .._tables import Kind, schema_categories
 from .._textio import Messages, counted, listed, printable
 from ._dataset import Dataset
 from ._limits import MAX_FEATURES
@@ -40,6 +40,8 @@ class Block:
     columns: NDArray[Any] | int
     values: NDArray[np.float64]
     filled: int = 0
+    schema: dict[str, Any] | None = None
+    """The entries that give these features in a learner's schema, unless they are all numbers."""
 
 
 def numeric(name: str, values: NDArray[np.float64], rows: int) -> Block:
@@ -61,7 +63,11 @@ def vectors(name: str, values: NDArray[np.float64]) -> Block:
 
 
 def one_hot(
-    name: str, categories: Sequence[str], codes: NDArray[np.int64], others: int = 0
+    name: str,
+    categories: Sequence[str],
+    codes: NDArray[np.int64],
+    others: int = 0,
+    spellings: Iterable[str] = (),
 ) -> Block:
     """A feature for each category, from codes with −1 where missing. `others` rows are zeros."""
     width = len(categories)
@@ -73,7 +79,8 @@ def one_hot(
         columns = np.concatenate([columns, np.tile(np.arange(width), len(gaps))])
         values = np.concatenate([values, np.tile(shares, len(gaps))])
     names = [f"{name}={category}" for category in categories]
-    return Block(Kind.CATEGORY, names, rows, columns, values, len(gaps))
+    schema = {name: schema_categories(categories, spellings)} if width else {}
+    return Block(Kind.CATEGORY, names, rows, columns, values, len(gaps), schema)
 
 
 def fill_means(
@@ -109,19 +116,22 @@ class Features:
             tuple[NDArray[Any] | None, NDArray[Any] | int, NDArray[np.float64]]
         ] = []
         self._kinds: list[tuple[str, Kind]] = []
+        self._schema: dict[str, Any] = {}
         self.filled: list[tuple[str, int]] = []
         self.width = 0
 
     def add(self, name: str, block: Block) -> None:
-        self.place(
-            block.rows, block.columns + self.reserve(name, block.kind, block.names), block.values
-        )
+        start = self.reserve(name, block.kind, block.names, block.schema)
+        self.place(block.rows, block.columns + start, block.values)
         self.filled.append((name, block.filled))
 
-    def reserve(self, name: str, kind: Kind, names: Run) -> int:
+    def reserve(
+        self, name: str, kind: Kind, names: Run, schema: dict[str, Any] | None = None
+    ) -> int:
         """Makes room for a column's features, and gives the position of the first."""
         self._kinds.append((name, kind))
         self._runs.append(names)
+        self._schema |= dict.fromkeys(names, float) if schema is None else schema
         self.width += len(names)
         if self.width > MAX_FEATURES:
             raise self._messages.error(
@@ -155,8 +165,15 @@ class Features:
             label_names=label_names,
             feature_names=joined(self._runs),
             notes=(_describe(encodings, left_out),),
-            _kinds=tuple(self._kinds),
+            _schema=self._schema if self._is_told_by_schema() else None,
+            _has_gaps=any(n and self._schema.get(name, float) is float for name, n in self.filled),
         )
+
+    def _is_told_by_schema(self) -> bool:
+        """False where all features are numbers, or where a name or a category comes twice."""
+        kinds = [kind for kind in self._schema.values() if kind is not float]
+        widths = (len(set(kind)) if isinstance(kind, list) else kind.buckets for kind in kinds)
+        return bool(kinds) and len(self._schema) - len(kinds) + sum(widths) == self.width
 
     def _sparse(self) -> SparseMatrix:
         every = np.arange(self._rows)

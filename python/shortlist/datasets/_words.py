@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._features import Text
 from .._tables import (
     Kind,
     Refuse,
@@ -19,7 +20,6 @@ from .._tables import (
     missing_words,
     read_list,
     read_vector,
-    split_words,
     vector_length,
 )
 from ._features import Block, one_hot, vectors
@@ -43,7 +43,8 @@ def encode_words(name: str, cells: list[str], refuse: Refuse) -> Block | None:
             for cell in missing_words(counts):
                 del counts[cell]
             names, codes = categories(counts)
-            return one_hot(name, names, np.array([codes.get(cell, -1) for cell in cells], np.int64))
+            found = np.array([codes.get(cell, -1) for cell in cells], np.int64)
+            return one_hot(name, names, found, spellings=counts)
     return hashed(name, kind, cells, missing_words(counts))
 
 
@@ -61,10 +62,11 @@ def hashed(name: str, kind: Kind, cells: list[str], missing: Collection[str] = (
     while batch := list(islice(stream, 4096)):
         tokens: list[str] = []
         for cell in batch:
-            found = [] if cell in missing else split_words(cell)
+            found = [] if cell in missing else _core.split_words(cell)
             tokens += found
             sizes.append(len(found))
         buckets.append(_core.token_columns(tokens, BUCKETS))
     columns = np.concatenate(buckets).astype(np.int32)
     rows = np.repeat(np.arange(len(cells)), sizes)
-    return Block(kind, Numbered(f"{name}#", range(BUCKETS)), rows, columns, np.ones(len(rows)))
+    names = Numbered(f"{name}#", range(BUCKETS))
+    return Block(kind, names, rows, columns, np.ones(len(rows)), schema={name: Text(BUCKETS)})

@@ -1,11 +1,14 @@
 //! The parsers behind `shortlist.datasets`, fed from an iterator of decoded text.
 
+use std::convert::Infallible;
+
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyDict;
 use shortlist_core::hash::token_column;
+use shortlist_core::input::for_each_word;
 use shortlist_readers::{ReadError, SparseRows, arff, delimited, libsvm};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -13,6 +16,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(read_libsvm, module)?)?;
     module.add_function(wrap_pyfunction!(split_columns, module)?)?;
     module.add_function(wrap_pyfunction!(parse_numbers, module)?)?;
+    module.add_function(wrap_pyfunction!(split_words, module)?)?;
     module.add_function(wrap_pyfunction!(token_columns, module)?)
 }
 
@@ -80,6 +84,17 @@ fn parse_numbers(
     let decimal = u8::try_from(decimal).ok()?;
     let numbers = py.detach(|| delimited::parse_numbers(runs.iter().map(|run| &**run), decimal))?;
     Some(numbers.into_pyarray(py))
+}
+
+/// The words of a text, as a learner finds them.
+#[pyfunction]
+fn split_words(text: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    let Ok(()) = for_each_word(text, |word| {
+        words.push(word.to_owned());
+        Ok::<_, Infallible>(())
+    });
+    words
 }
 
 /// The column that each token adds to.

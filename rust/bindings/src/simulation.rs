@@ -104,5 +104,6 @@ fn sums<'py>(py: Python<'py>, scorer: Scorer) -> PyResult<Bound<'py, PyDict>> {
     sums.set_item("calibration", calibration.reshape([CALIBRATION_BINS, 3])?)?;
     sums.set_item("shows", scorer.shows.into_pyarray(py))?;
     sums.set_item("clicks", scorer.clicks.into_pyarray(py))?;
+    sums.set_item("relevant_by_label", scorer.relevant.into_pyarray(py))?;
     Ok(sums)
 }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyString, PyTuple};
+use pyo3::types::{PyInt, PyList, PyString, PyTuple};
 use shortlist_core::base::{MAX_TEXT_BYTES, MAX_VALUE};
 use shortlist_core::hash::token_column;
 use shortlist_core::input::{Features, Hashed, Kind, Schema, for_each_word};
@@ -25,8 +25,8 @@ const KEPT_NAMES: usize = 512;
 
 pub struct Encoder {
     missing: Missing,
-    /// The column of a feature's id, by the number that it spells.
-    ids: HashMap<(usize, i64), u32>,
+    /// The column of a feature's id, by its loose spelling.
+    ids: HashMap<(usize, Id), u32>,
     names: Vec<OnceLock<(u32, Box<str>)>>,
 }
 
@@ -39,9 +39,7 @@ impl Encoder {
                 for (feature, column) in schema.columns().iter().enumerate() {
                     let Kind::Categories { listed, ids: true } = &column.kind else { continue };
                     for (column, id) in (schema.start(feature)..).zip(listed) {
-                        if let Some(number) = spelled_number(id) {
-                            ids.entry((feature, number)).or_insert(column);
-                        }
+                        ids.entry((feature, loosely(id))).or_insert(column);
                     }
                 }
             }
@@ -77,18 +75,12 @@ impl Encoder {
             return words(value, what, |word| push(entries, (column(&word), 1.0)));
         }
         if hashed.ids.iter().any(|id| id == name) {
-            return each_value(value, |value| match category(value, what)? {
-                Some(id) => push(
-                    entries,
-                    (
-                        match (spelled_number(&id), &id) {
-                            (None, Id::Str(text)) => column(text),
-                            (number, _) => column(&number.unwrap_or_default()),
-                        },
-                        1.0,
-                    ),
-                ),
-                None => Ok(()),
+            return each_name(value, what, |id| {
+                let found = match (spelled_number(&id), &id) {
+                    (None, Id::Str(text)) => column(&text.trim()),
+                    (number, _) => column(&number.unwrap_or_default()),
+                };
+                push(entries, (found, 1.0))
             });
         }
         if value.is_instance_of::<PyString>() || is_collection(value) {
@@ -132,15 +124,26 @@ impl Encoder {
             }
             Kind::Categories { ids, .. } => {
                 let (mut set, mut all_match) = (Vec::new(), true);
-                each_value(value, |value| {
-                    let found = category(value, what)?.and_then(|category| {
-                        let number = ids.then(|| spelled_number(&category)).flatten();
-                        let listed = schema.category(feature, category);
-                        listed.or_else(|| self.ids.get(&(feature, number?)).copied())
+                let mut note = |id: Option<Id>| {
+                    let found = id.and_then(|id| {
+                        let loose = || self.ids.get(&(feature, loosely(&id))).copied();
+                        schema.category(feature, id.clone()).or_else(|| ids.then(loose)?)
                     });
-                    all_match &= found.is_some() || is_missing(value);
+                    all_match &= found.is_some();
                     found.map_or(Ok(()), |column| push(&mut set, column))
-                })?;
+                };
+                // A category may look like a printed list, as `[18, 25]` does.
+                let is_listed = || {
+                    let id = category(value, what).ok().flatten();
+                    id.is_some_and(|id| schema.category(feature, id).is_some())
+                };
+                if ids && (is_collection(value) || !is_listed()) {
+                    each_name(value, what, |id| note(Some(id)))?;
+                } else {
+                    each_value(value, |value| {
+                        if is_missing(value) { Ok(()) } else { note(category(value, what)?) }
+                    })?;
+                }
                 if !all_match {
                     push(unmatched, feature as u32)?;
                 }
@@ -156,8 +159,63 @@ impl Encoder {
 fn spelled_number(id: &Id) -> Option<i64> {
     match id {
         Id::Int(number) => Some(*number),
-        Id::Str(text) => text.strip_suffix(".0").unwrap_or(text).parse().ok(),
+        Id::Str(text) => text.trim().strip_suffix(".0").unwrap_or(text.trim()).parse().ok(),
     }
+}
+
+/// One spelling for all that a table reader takes for the same category.
+fn loosely(id: &Id) -> Id {
+    let Id::Str(text) = id else { return id.clone() };
+    if let Some(number) = spelled_number(id) {
+        return Id::Int(number);
+    }
+    let words = text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+    let fraction = words.contains('.').then(|| words.parse::<f64>().ok()).flatten();
+    Id::Str(fraction.map_or_else(|| words.trim_end_matches('.').into(), |x| x.to_string().into()))
+}
+
+/// Visits the names in a value of a file's column, as any reader of that file may hand it over.
+fn each_name(
+    value: &Bound<PyAny>,
+    what: impl Fn() -> String + Copy,
+    mut visit: impl FnMut(Id) -> Outcome<()>,
+) -> Outcome<()> {
+    let text = value.cast::<PyString>().ok().and_then(|text| text.to_str().ok());
+    let list = text
+        .filter(|text| text.trim_end().ends_with([']', '}', ')']))
+        .map(|_| value.py().import("shortlist._file_rows")?.call_method1("printed_names", (value,)))
+        .transpose()?;
+    each_value(list.as_ref().unwrap_or(value), |value| match category(value, what)? {
+        Some(id) => visit(id),
+        // A fraction, or a whole number too long for an id, is known by its digits.
+        None if value.is_instance_of::<PyInt>() || as_real(value).is_some_and(f64::is_finite) => {
+            visit(Id::Str(value.str()?.to_str()?.into()))
+        }
+        None => Ok(()),
+    })
+}
+
+/// The column that a key such as `region=north` or `text#17` names, as `datasets.load` does.
+pub fn encoded_column(schema: &Schema, key: &str) -> Option<u32> {
+    key.match_indices(['=', '#']).find_map(|(at, mark)| {
+        let (feature, part) = (schema.find(&key[..at])?, &key[at + 1..]);
+        match (&schema.columns()[feature].kind, mark) {
+            (Kind::Categories { .. }, "=") => schema.category(feature, Id::Str(part.into())),
+            (Kind::Text(buckets), "#") => {
+                let bucket = part.parse().ok().filter(|&bucket: &u32| (bucket as usize) < *buckets);
+                Some(schema.start(feature) + bucket?)
+            }
+            _ => None,
+        }
+    })
+}
+
+/// Whether a model that was trained on a file has a string where that file had numbers.
+pub fn may_spell_numbers(hashed: &Hashed, key: &Bound<PyAny>, value: &Bound<PyAny>) -> bool {
+    let mut recorded = hashed.ids.iter().chain(&hashed.text).peekable();
+    recorded.peek().is_some()
+        && value.is_instance_of::<PyString>()
+        && key.extract().is_ok_and(|key: &str| recorded.all(|name| name != key))
 }
 
 /// Visits a value, or each value of a list.
@@ -171,7 +229,7 @@ fn each_value(
     value.try_iter()?.try_for_each(|item| visit(&item?))
 }
 
-/// Visits the words of a text. A list is taken to be words already.
+/// Visits the words of a text, or of each text in a list.
 fn words(
     value: &Bound<PyAny>,
     what: impl Fn() -> String,
@@ -188,7 +246,7 @@ fn words(
     }
     let right = "text must be a str, or a list of words";
     each_value(value, |word| match word.cast::<PyString>() {
-        Ok(word) => visit(short_text(&what, word)?),
+        Ok(word) => for_each_word(short_text(&what, word)?, &mut visit),
         Err(_) => Err(wrong_type(&what(), word, right)),
     })
 }

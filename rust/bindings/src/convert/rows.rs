@@ -16,10 +16,10 @@ use shortlist_core::learner::options::Missing;
 use shortlist_core::learner::{Absences, Fit};
 use shortlist_core::{Error, ensure, quoted};
 
-use super::encode::{Encoder, Entries, number, token};
+use super::encode::{Encoder, Entries, encoded_column, may_spell_numbers, number, token};
 use super::scalars::count;
 use super::{each_row, push};
-use crate::errors::{Outcome, shown, warn};
+use crate::errors::{Failure, Outcome, shown, warn};
 use crate::results::check_room;
 
 /// Reads rows for one learner.
@@ -205,8 +205,7 @@ impl RowReader {
         }
         if let Ok(dict) = x.cast_exact::<PyDict>() {
             check_room(dict.len())?;
-            // Converting a value can run Python code, and a dict must not change while it is read.
-            let row = self.named(dict.iter().collect())?;
+            let row = self.dict(dict)?;
             self.warn_of_absent_keys(x.py(), &row);
             return Ok(Some(row));
         }
@@ -249,6 +248,27 @@ impl RowReader {
         Ok(encoded(entries, unmatched))
     }
 
+    /// Reads a dict as it is or, failing that, as a reader of a file would have meant it.
+    #[inline]
+    fn dict(&self, dict: &Bound<PyDict>) -> Outcome<Row> {
+        // Converting a value can run Python code, and a dict must not change while it is read.
+        let pairs: Vec<_> = dict.iter().collect();
+        let is_doubtful = matches!(&*self.features, Features::Hashed(hashed)
+            if pairs.iter().any(|(key, value)| may_spell_numbers(hashed, key, value)));
+        let row = self.named(pairs);
+        if !(is_doubtful || matches!(row, Err(Failure::Core(Error::Type(_) | Error::Value(_))))) {
+            return row;
+        }
+        let recorded = match &*self.features {
+            Features::Hashed(hashed) => hashed.ids.iter().chain(&hashed.text).collect(),
+            _ => Vec::new(),
+        };
+        match self.ask(dict.py(), "respelt", (dict, recorded))?.cast::<PyDict>() {
+            Ok(respelt) => self.named(respelt.iter().collect()),
+            Err(_) => row,
+        }
+    }
+
     fn named(&self, pairs: Vec<(Bound<PyAny>, Bound<PyAny>)>) -> Outcome<Row> {
         let (mut entries, mut unknown) = (Vec::with_capacity(pairs.len()), Vec::new());
         let mut unmatched = Vec::new();
@@ -265,7 +285,14 @@ impl RowReader {
                                 &mut unmatched,
                             )?;
                         }
-                        None => unknown.push(shown(&key)),
+                        None => {
+                            match key.extract().ok().and_then(|key| encoded_column(schema, key)) {
+                                Some(column) => {
+                                    entries.push((column, number(&value, || shown(&key))?));
+                                }
+                                None => unknown.push(shown(&key)),
+                            }
+                        }
                     }
                 }
                 Features::Hashed(hashed) => {

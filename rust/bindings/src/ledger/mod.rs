@@ -40,6 +40,8 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("LOG_VERSION", ledger::LOG_VERSION)?;
     module.add_class::<LedgerCore>()?;
     module.add_class::<crate::convert::rows::LoggedRow>()?;
+    module.add_class::<replay::ExaminationFit>()?;
+    module.add_function(wrap_pyfunction!(replay::constant_log_loss, module)?)?;
     module.add_function(wrap_pyfunction!(replay::learn_logged, module)?)?;
     module.add_function(wrap_pyfunction!(replay::model_checksum, module)?)
 }

@@ -38,3 +38,43 @@ pub fn learn_logged(
 pub fn model_checksum(py: Python, learner: &LearnerBase) -> Outcome<u32> {
     learner.lock.read(py, |_| learner::LONG_WORK, ledger::checksum)
 }
+
+/// The mean log-loss of the best constant chance, at this click rate.
+#[pyfunction]
+pub fn constant_log_loss(rate: f64) -> f64 {
+    learner::constant_log_loss(rate)
+}
+
+/// Estimates position bias from logged slates.
+#[pyclass(module = "shortlist._core")]
+pub struct ExaminationFit(ledger::ExaminationFit);
+
+#[pymethods]
+impl ExaminationFit {
+    #[new]
+    fn new() -> Self {
+        Self(ledger::ExaminationFit::default())
+    }
+
+    fn add(
+        &mut self,
+        shown: &Bound<PyAny>,
+        positions: Vec<usize>,
+        rewards: Vec<f64>,
+        propensities: Vec<f64>,
+    ) -> Outcome<()> {
+        let places = ids::shown(shown)?.into_iter().zip(positions);
+        for ((label, position), (reward, chance)) in
+            places.zip(rewards.into_iter().zip(propensities))
+        {
+            self.0.add(label, position, reward, chance);
+        }
+        Ok(())
+    }
+
+    /// The chance of a look at each position, and the clicks that each rests on.
+    fn finish(&self) -> Outcome<(Vec<f64>, Vec<f64>)> {
+        let ledger::Examination { chances, clicks } = self.0.finish()?;
+        Ok((chances, clicks))
+    }
+}

@@ -16,6 +16,11 @@ pub(crate) fn loss(reward: f64, chance: f64) -> f64 {
     -(reward * c.ln() + (1.0 - reward) * (-c).ln_1p())
 }
 
+/// The mean log-loss of always giving the click rate itself as the chance.
+pub fn constant_log_loss(rate: f64) -> f64 {
+    loss(rate, rate)
+}
+
 impl Learner {
     /// Each shown label's chance of a click, given a look; NaN if it is not in the catalogue.
     pub(crate) fn estimates(&self, row: &Row, shown: Shown) -> Result<Vec<f64>> {

@@ -44,6 +44,7 @@ pub use batch::{Batch, PerRow};
 pub use chances::PositionChances;
 pub use cost::{BRIEF_WORK, LONG_WORK};
 pub use inputs::{Inputs, Labels, Shown};
+pub use log_loss::constant_log_loss;
 pub use outcome::{Outcome, Outcomes};
 pub use rescale::{Rescaled, ScalingNews, Side};
 pub use values::{Among, Quantity};

@@ -29,6 +29,7 @@ pub struct Scorer<'a> {
     /// By label.
     pub shows: Vec<f64>,
     pub clicks: Vec<f64>,
+    pub relevant: Vec<f64>,
     /// For each bin: the number of shown labels, and the sums of their estimates and their clicks.
     pub calibration: [[f64; 3]; CALIBRATION_BINS],
     row: Row,
@@ -49,6 +50,7 @@ impl<'a> Scorer<'a> {
             tallies: vec![Tally::default(); windows.min(stream.rounds())],
             shows: vec![0.0; labels],
             clicks: vec![0.0; labels],
+            relevant: vec![0.0; labels],
             calibration: [[0.0; 3]; CALIBRATION_BINS],
             rounds: 0,
             row: Row::default(),
@@ -84,6 +86,7 @@ impl<'a> Scorer<'a> {
         for (column, value) in self.row.nonzeros() {
             ensure!(value == 1.0, "Y is {value:?} in column {column}: it must be 0 or 1");
             relevant += 1.0;
+            self.relevant[column as usize] += 1.0;
         }
         rewards.clear();
         for &label in &self.slate {

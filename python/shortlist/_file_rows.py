@@ -1,0 +1,114 @@
+"""Makes a row that pandas, Polars or `json` read from a file into the one that shortlist read.
+
+It is called only for a row that would otherwise be refused or misread.
+"""
+
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from ._tables import (
+    Unreadable,
+    is_id_name,
+    is_missing_number,
+    is_structure,
+    names_in,
+    number,
+    read_vector,
+    structure_in,
+    truth,
+)
+
+_DEEPEST = 32
+
+
+def printed_names(cell: str) -> list[str] | str:
+    """The names in a printed list; or the cell, if it is none."""
+    try:
+        value = structure_in(cell) if is_structure(cell) or len(cell.strip()) == 2 else None
+        return cell if value is None else names_in(value)
+    except Unreadable:
+        return cell
+
+
+class Columns:
+    """A learner's features: those that take `words`, and those that take `numbers`.
+
+    With None for the latter, any other name is a number's.
+    """
+
+    def __init__(self, words: Collection[str], numbers: Collection[str] | None) -> None:
+        self._words, self._numbers = words, numbers
+
+    def respelt(self, row: Mapping[Any, Any]) -> dict[Any, Any] | None:
+        """None if there is nothing to change."""
+        parts = dict(part for key, value in row.items() for part in self._parts(key, value, 0))
+        is_same = parts.keys() == row.keys() and all(parts[key] is row[key] for key in row)
+        return None if is_same else parts
+
+    def _parts(self, key: Any, value: Any, depth: int) -> Iterator[tuple[Any, Any]]:
+        """An object's fields are `a.b`, and a vector's places are `a.0`."""
+        if not isinstance(key, str) or depth > _DEEPEST:
+            yield key, value
+        elif key in self._words:
+            yield key, _as_words(key, value)
+        elif self._numbers is not None and key in self._numbers:
+            yield key, _as_number(key, value)
+        elif (inner := self._inner(key, value)) is not None:
+            for name, item in inner:
+                yield from self._parts(f"{key}.{name}", item, depth + 1)
+        else:
+            yield key, value if self._numbers is not None else _as_number(key, value)
+
+    def _inner(self, key: str, value: Any) -> list[tuple[Any, Any]] | None:
+        names = (*self._words, *(self._numbers or ()))
+        known = [name[len(key) + 1 :] for name in names if name.startswith(f"{key}.")]
+        if not known and self._numbers is not None:
+            return None
+        if isinstance(value, Mapping):
+            return list(value.items())
+        items = _vector(value, len(known)) if isinstance(value, str) else _items(value)
+        if items and all(not isinstance(item, str) or number(item) is not None for item in items):
+            return [(at, number(x) if isinstance(x, str) else x) for at, x in enumerate(items)]
+        is_gap = value is None or items == [] or (isinstance(value, float) and math.isnan(value))
+        return [(name, None) for name in known] if known and is_gap else None
+
+
+def _items(value: Any) -> list[Any] | None:
+    if getattr(value, "ndim", 0) == 1:
+        return list(value.tolist())
+    return (
+        list(value) if isinstance(value, Sequence) and not isinstance(value, str | bytes) else None
+    )
+
+
+def _vector(cell: str, length: int) -> list[Any] | None:
+    try:
+        if not length and isinstance(value := structure_in(cell), list):
+            length = len(value)
+        return read_vector(cell, length, lambda _, problem: ValueError(problem)) if length else None
+    except (Unreadable, ValueError):
+        return None
+
+
+def _as_number(name: str, value: Any) -> Any:
+    """Yes and no are 1 and 0, and an id may be its digits. Any other string stays one."""
+    if not isinstance(value, str):
+        return value
+    if (amount := number(value)) is not None:
+        return amount if is_id_name(name) else value
+    if is_missing_number(value) and not value.strip().isalpha():
+        return None
+    return value if (flag := truth(value)) is None else float(flag)
+
+
+def _as_words(name: str, value: Any) -> Any:
+    if type(value) is int and is_id_name(name):
+        return str(value)
+    items = _items(value)
+    if items and any(type(item) is int or isinstance(item, dict) for item in items):
+        try:
+            return names_in(items)
+        except (Unreadable, TypeError):
+            return value
+    return value
