@@ -14,6 +14,11 @@ from numpy.typing import NDArray
 
 from . import _frames
 
+_UNCLEAR_INDEX = (
+    "could be ids or only old row numbers: give it a name if it holds the ids, or else use "
+    "reset_index(drop=True)"
+)
+
 
 class Sparse(NamedTuple):
     """Compressed sparse rows."""
@@ -43,13 +48,7 @@ class Layout:
             # SciPy's older classes have no 1-D form, so their rows are 1 × d.
             return len(x.shape) == 2 and not (x.shape[0] == 1 and _is_spmatrix(x))
         if _is_sequence(x):
-            # A row's first value may be a list of categories or of words.
-            if len(x) == len(self.categorical) > 0 and self.categorical[0]:
-                return all(_is_row(each) for each in x) and (
-                    isinstance(x[0], Mapping)
-                    or all(len(each) in (len(x), self.width) for each in x)
-                )
-            return bool(x) and _is_row(x[0])
+            return bool(x) and _is_row(x[0]) and not self._starts_with_a_list(x)
         if _is_column_of_rows(x):
             return True
         return bool(getattr(x, "ndim", 1) > 1 or _frames.is_table(x))
@@ -103,17 +102,48 @@ class Layout:
         A pandas table that is indexed by `ids` is put in their order, and the values of a single
         feature need not be in rows of their own.
         """
-        if ids is not None and X.index.is_unique and set(X.index) == set(ids):
-            # An index that only counts the rows says nothing of labels that happen to be numbers.
-            X = X if type(X.index).__name__ == "RangeIndex" and not X.index.name else X.loc[ids]
-        if _is_sparse(X) or _frames.is_table(X) or self.hashed:
+        if ids is not None:
+            X = _in_order_of(ids, X)
+        if _is_sparse(X) or _frames.is_table(X) or not self.is_single:
             return X
-        if self.width == 1 and not any(self.categorical):
-            if len(getattr(X, "shape", ())) == 1 and not _is_column_of_rows(X):
+        if len(getattr(X, "shape", ())) == 1:
+            if getattr(X.dtype, "kind", "O") in "biuf" and not any(self.categorical):
                 return np.asanyarray(X)[:, None]
-            if _is_sequence(X) and X and not _is_row(X[0]):
-                return [[value] for value in X]
-        return X
+            X = _frames.column_values(X)
+        return [self.single(value) for value in X] if _is_sequence(X) else X
+
+    @property
+    def is_single(self) -> bool:
+        """Whether there is only one feature."""
+        return not self.hashed and (len(self.categorical) or self.width) == 1
+
+    def single(self, value: Any) -> Any:
+        """The row of a single feature, given that row or only its value."""
+        is_list = any(self.categorical) and not self._may_be_a_row(value)
+        return [value] if is_list or not _is_row(value) else value
+
+    def index(self, X: Any) -> list[Any] | None:
+        """The ids by which a pandas table is indexed, if it is."""
+        if _names_ids(X.index):
+            return list(X.index.tolist())
+        if X.index.is_unique and X.index.tolist() != list(range(len(X))):
+            raise ValueError(f"the index of X {_UNCLEAR_INDEX}")
+        return None
+
+    def _starts_with_a_list(self, x: Sequence[Any]) -> bool:
+        """Whether it is one row whose first value lists categories or words. A list that can also
+        be read as a matrix is one."""
+        if len(x) != len(self.categorical) or not self.categorical[0]:
+            return False
+        if any(_is_row(value) for value, may in zip(x, self.categorical, strict=True) if not may):
+            return False
+        return not all(map(self._may_be_a_row, x))
+
+    def _may_be_a_row(self, x: Any) -> bool:
+        if not _is_sequence(x) and not (isinstance(x, np.ndarray) and x.ndim == 1):
+            return _is_row(x) and not isinstance(x, set | frozenset)
+        is_encoded = len(x) == self.width and not any(isinstance(value, str) for value in x)
+        return is_encoded or len(x) == len(self.categorical)
 
     def respelt(self, row: dict[Any, Any], recorded: Sequence[str] = ()) -> dict[Any, Any] | None:
         """The row as shortlist would have read it from a file; None if that is no different.
@@ -175,6 +205,27 @@ def by_label(name: str, Y: Any, learner: _HasLabels) -> Any:
     if isinstance(Y, list | tuple) and not Y:
         return np.empty((0, len(learner.labels)))
     return _borrowable(name, _array(name, Y, 2, "a matrix with a column for each label"))
+
+
+def _names_ids(index: Any) -> bool:
+    """Whether a pandas index may hold ids. Whole numbers with no name may only count the rows."""
+    return bool(index.is_unique and (index.name is not None or index.inferred_type == "string"))
+
+
+def _in_order_of(ids: list[Any], X: Any) -> Any:
+    """A pandas table's rows for some ids. If its index has none of them, they go by position."""
+    index = X.index.tolist()
+    held = set(index) if X.index.is_unique else set()
+    if index == ids or held.isdisjoint(ids):
+        return X
+    if _names_ids(X.index):
+        for label in ids:
+            if label not in held:
+                raise ValueError(f"the index of X has no row for the label {repr(label)[:80]}")
+        return X.loc[ids]
+    if held == set(ids) and index != list(range(len(index))):
+        raise ValueError(f"the index of X {_UNCLEAR_INDEX}")
+    return X
 
 
 def _is_sequence(x: Any) -> bool:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from described import DESCRIBED, apply
 from shortlist import Learner
 from shortlist._core import DriverCore, LearnerBase, Shard
 
@@ -115,6 +116,43 @@ def test_any_run_of_calls_and_reshardings_equals_one_learner(kind):
         if step % 14 == 3:
             sharded.reshard(int(rng.integers(1, 6)))
     assert single.rounds > 256
+    assert sharded.to_bytes() == single.to_bytes()
+
+
+@pytest.mark.parametrize("kind", DESCRIBED.values(), ids=DESCRIBED)
+def test_shards_with_label_and_pair_features_equal_one_learner(kind):
+    rng, single = np.random.default_rng(0), kind.new(70)
+    sharded = InProcess(single, 3)
+    for step in range(60):
+        apply(kind.change(single, rng), sharded.driver, single)
+        sharded.deliver()
+        X, request = kind.rows(rng, 4), kind.request(single, rng, 4)
+        assert sharded.driver.select_many(X, **request) == single.select_many(X, **request)
+        among = {"pairs": kind.pairs(rng, [single.labels] * 4)}
+        assert np.array_equal(sharded.driver.widths(X, **among), single.widths(X, **among))
+        if step % 14 == 3:
+            sharded.reshard(int(rng.integers(1, 6)))
+    assert single.rounds > 256
+    assert sharded.to_bytes() == single.to_bytes()
+
+
+@pytest.mark.parametrize("covariance", ["full", "diagonal"])
+def test_shards_follow_a_rescale_of_each_kind_of_feature(covariance, recwarn):
+    rng, kind = np.random.default_rng(0), DESCRIBED["both, chosen"]
+    single = kind.new(covariance=covariance)
+    sharded = InProcess(single, 3)
+    for step in range(30):
+        (X, shown), told = kind.feedback(single, rng, 50)
+        if step == 6:
+            rows = 1000 * rng.normal(size=(40, 3))
+            apply(("set_label_rows", (range(40), rows), {}), sharded.driver, single)
+        if step >= 6:
+            X, told["pairs"] = 1000 * X, [1000 * rows for rows in told["pairs"]]
+        apply(("update_many", (X, shown), told), sharded.driver, single)
+        sharded.deliver()
+        request = kind.request(single, rng, 50)
+        assert sharded.driver.select_many(X, **request) == single.select_many(X, **request)
+    assert {str(each.message).split()[1] for each in recwarn} == {"feature", "label", "pair"}
     assert sharded.to_bytes() == single.to_bytes()
 
 

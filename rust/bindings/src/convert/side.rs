@@ -5,7 +5,7 @@ use std::sync::Arc;
 use numpy::{PyArray2, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyMapping};
+use pyo3::types::{PyDict, PyFloat, PyList, PyMapping};
 use shortlist_core::input::{Features, Row};
 use shortlist_core::learner::options::Missing;
 use shortlist_core::learner::{Fit, Inputs, Labels, Rescaled, ScalingNews, Side};
@@ -14,6 +14,7 @@ use shortlist_core::{Error, Id, ensure, vec_with_room};
 
 use super::request::Argument;
 use super::rows::{Borrowed, RowReader};
+use super::scalars::optional;
 use super::{each_item, ids};
 use crate::errors::{Outcome, warn, wrong_type};
 use crate::results::{self, check_room};
@@ -30,6 +31,8 @@ pub struct SideReader {
     pub rows: RowReader,
     /// "label" or "pair".
     kind: &'static str,
+    /// Whether there is only one feature, whose value needs no row around it.
+    is_single: bool,
 }
 
 /// SciPy's dok classes are dicts too.
@@ -40,6 +43,11 @@ pub fn as_mapping<'a, 'py>(value: &'a Bound<'py, PyAny>) -> Option<&'a Bound<'py
     }
     let is_sparse = || value.hasattr(intern!(value.py(), "tocsr")).unwrap_or(false);
     value.cast().ok().filter(|_| value.is_exact_instance_of::<PyDict>() || !is_sparse())
+}
+
+/// Whether it is a table or a column of pandas.
+fn is_indexed(value: &Bound<PyAny>) -> bool {
+    value.hasattr(intern!(value.py(), "loc")).unwrap_or(false)
 }
 
 impl SideReader {
@@ -55,7 +63,14 @@ impl SideReader {
 
     fn row(&self, name: &str, id: &Id, value: &Bound<PyAny>) -> Outcome<Row> {
         let place = || format!("{name}[{id}]");
-        let row = self.rows.row(value);
+        let py = value.py();
+        let row = if !self.is_single || value.is_exact_instance_of::<PyDict>() {
+            self.rows.row(value)
+        } else if value.is_instance_of::<PyFloat>() {
+            self.rows.row(PyList::new(py, [value])?.as_any())
+        } else {
+            self.rows.row(&self.rows.ask(py, "single", (value,))?)
+        };
         row.map_err(|failure| {
             failure.reworded(|error| error.about("the row", self.kind).within(place()))
         })
@@ -110,7 +125,7 @@ impl SideReader {
         {
             return Ok(Borrowed::F64(array.try_readonly().map_err(PyErr::from)?));
         }
-        let ids = ids.filter(|_| value.hasattr(intern!(py, "loc")).unwrap_or(false));
+        let ids = ids.filter(|_| is_indexed(value));
         let ids = ids.map(|ids| results::to_list(py, ids.iter())).transpose()?;
         self.rows.matrix(&self.rows.ask(py, "beside", (value, ids))?)
     }
@@ -124,8 +139,13 @@ impl SideReader {
 impl Readers {
     pub fn new(py: Python, inputs: &Inputs, missing: Missing) -> PyResult<Self> {
         let side = |features: &Option<Arc<Features>>, kind| {
+            let is_single = features.as_deref().is_some_and(|features| match features {
+                Features::Count(width) => *width == 1,
+                Features::Named(schema) => schema.columns().len() == 1,
+                Features::Hashed(_) => false,
+            });
             let rows = features.clone().map(|features| RowReader::new(py, features, missing));
-            PyResult::Ok(rows.transpose()?.map(|rows| SideReader { rows, kind }))
+            PyResult::Ok(rows.transpose()?.map(|rows| SideReader { rows, kind, is_single }))
         };
         Ok(Self {
             row: RowReader::new(py, inputs.row.clone(), missing)?,
@@ -176,7 +196,8 @@ impl Readers {
         Ok(self.pair.as_ref().ok_or_else(missing)?)
     }
 
-    /// A request's pair rows. The keys of a mapping become its eligible ids, if it has none.
+    /// A request's pair rows. If it has no eligible ids, those become the keys of a mapping, or the
+    /// index of a pandas table.
     #[inline]
     pub fn pairs(
         &self,
@@ -189,6 +210,11 @@ impl Readers {
             let (ids, rows) = reader.keyed("pairs", mapping)?;
             *eligible = Some(ids);
             return Ok(Some(rows));
+        }
+        if eligible.is_none() && is_indexed(pairs) {
+            let index = reader.rows.ask(pairs.py(), "index", (pairs,)).map_err(Into::into);
+            *eligible =
+                optional("the index of pairs", Some(&reader.about("pairs", index)?), ids::ids)?;
         }
         reader.beside("pairs", pairs, eligible.as_deref()).map(Some)
     }

@@ -4,7 +4,7 @@ use super::features::Features;
 use crate::base::{Error, MAX_VALUE, Result, ensure, filled, hash, vec_with_room};
 
 /// A row, dense or sparse. A sparse row's columns ascend and are distinct. NaN is a missing value.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default)]
 pub struct Row {
     pub(super) dense: bool,
     pub(super) columns: Vec<u32>,
@@ -12,6 +12,14 @@ pub struct Row {
     /// The features of a schema, ascending, that were given a value which is none of their
     /// categories. Only a ledger's metrics use them.
     pub unmatched: Box<[u32]>,
+}
+
+/// Equal values make equal rows, however they are held. Missing values are equal.
+impl PartialEq for Row {
+    fn eq(&self, other: &Self) -> bool {
+        let key = |(column, x): (u32, f64)| (column, (!x.is_nan()).then_some(x));
+        self.nonzeros().map(key).eq(other.nonzeros().map(key))
+    }
 }
 
 impl Row {

@@ -1,5 +1,6 @@
 //! What the properties share: seeded numbers, and the one place that builds and calls a learner.
 
+use crate::rule::{GivenRule, Rule};
 use std::ops::Range;
 
 use proptest::prelude::*;
@@ -10,7 +11,7 @@ use crate::base::hash::mix;
 use crate::base::simd::Level;
 use crate::input::{Features, Matrix, Row};
 use crate::learner::options::{Covariance, Options, Scaling};
-use crate::learner::{Among, Batch, Outcome, Outcomes, PerRow, Quantity};
+use crate::learner::{Among, Batch, Inputs, Labels, Outcome, Outcomes, PerRow, Quantity};
 use crate::policy::{Explore, Request};
 use crate::slate::{Length, Pick, Ragged};
 use crate::{Id, Learner, Result, Watch};
@@ -73,6 +74,19 @@ impl Random {
         (0..count).map(|_| left.swap_remove(self.below(left.len()))).collect()
     }
 
+    /// With a row for each, if there are label features. Wide rows are sparse.
+    pub fn described(&mut self, ids: Vec<Id>, inputs: &Inputs) -> Labels {
+        let rows = inputs.label.as_ref().map(|features| {
+            let (width, odds) = (features.width(), 1 + features.width() / 4);
+            let mut row = |_| {
+                let values = (0..).zip(self.values(width));
+                Row::sparse(values.filter(|_| width < 10 || self.below(odds) == 0))
+            };
+            ids.iter().map(&mut row).collect()
+        });
+        Labels { ids, rows }
+    }
+
     pub fn round(&mut self, learner: &Learner) -> Round {
         let (row, shown) = (self.row(learner), self.labels(learner, 8));
         let rewards = shown.iter().map(|_| [0.0, 0.0, 0.3, 1.0][self.below(4)]).collect();
@@ -91,16 +105,22 @@ pub struct Round {
 pub struct Kind {
     pub labels: usize,
     pub features: usize,
+    pub sharing: bool,
+    /// With any, there is sharing.
+    pub label_features: usize,
     pub diagonal: bool,
     pub warms_up: bool,
     pub level: Level,
 }
 
 pub fn kinds(labels: Range<usize>, features: Range<usize>) -> impl Strategy<Value = Kind> {
-    (labels, features, any::<bool>(), prop::bool::weighted(0.25), levels()).prop_map(
-        |(labels, features, diagonal, warms_up, level)| Kind {
+    let shared = one_of(vec![(false, 0), (false, 0), (true, 0), (true, 1), (true, 6), (true, 70)]);
+    (labels, features, shared, any::<bool>(), prop::bool::weighted(0.25), levels()).prop_map(
+        |(labels, features, (sharing, label_features), diagonal, warms_up, level)| Kind {
             labels,
             features,
+            sharing,
+            label_features,
             diagonal,
             warms_up,
             level,
@@ -111,20 +131,18 @@ pub fn kinds(labels: Range<usize>, features: Range<usize>) -> impl Strategy<Valu
 impl Kind {
     /// Its labels are 0, 1, 2 and so on.
     pub fn learner(self) -> Learner {
+        let given = GivenRule { sharing: Some(self.sharing), ..GivenRule::default() };
         let options = Options {
             covariance: if self.diagonal { Covariance::Diagonal } else { Covariance::Full },
             scaling: if self.warms_up { Scaling::Auto } else { Scaling::None },
             rescale: self.warms_up,
+            rule: Rule::Default(given.choose(None, self.label_features > 0)),
             ..Options::new(Length::Fixed(3))
         };
-        let (labels, features) = ((0..self.labels as i64).map(Id::Int), self.features);
-        let mut learner = Learner::new(
-            labels.collect::<Vec<_>>(),
-            Features::Count(features),
-            options,
-            &mut Watch::none(),
-        )
-        .unwrap();
+        let label = (self.label_features > 0).then(|| Features::Count(self.label_features).into());
+        let inputs = Inputs { label, ..Features::Count(self.features).into() };
+        let labels = Random(0).described((0..self.labels as i64).map(Id::Int).collect(), &inputs);
+        let mut learner = Learner::new(labels, inputs, options, &mut Watch::none()).unwrap();
         learner.set_level(self.level);
         learner
     }
@@ -154,6 +172,7 @@ pub enum Change {
     /// Often enough labels for the store to be compacted.
     Remove(Random),
     Add(Random),
+    SetRows(Random),
 }
 
 pub fn changes(rounds: usize) -> impl Strategy<Value = Change> {
@@ -162,6 +181,7 @@ pub fn changes(rounds: usize) -> impl Strategy<Value = Change> {
         1 => one_of(vec![0.0, 1e-9, 0.5, 0.9, 0.999]).prop_map(Change::Decay),
         2 => randoms().prop_map(Change::Remove),
         1 => randoms().prop_map(Change::Add),
+        1 => randoms().prop_map(Change::SetRows),
     ]
 }
 
@@ -182,7 +202,14 @@ impl Change {
             Self::Add(mut random) => {
                 let ids = (0..40).filter(|_| random.below(3) == 0).map(Id::Int);
                 let new: Vec<_> = ids.filter(|id| learner.position(id).is_none()).collect();
-                learner.add_labels(new).unwrap();
+                learner.add_labels(random.described(new, learner.inputs())).unwrap();
+            }
+            Self::SetRows(mut random) => {
+                let ids = random.labels(learner, 20);
+                let labels = random.described(ids, learner.inputs());
+                if labels.rows.is_some() {
+                    learner.set_label_rows(labels).unwrap();
+                }
             }
         }
     }
