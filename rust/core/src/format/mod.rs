@@ -122,6 +122,7 @@ impl Learner {
             pair: side(from)?,
         };
         let (options, ids) = (options::read(from)?, from.list(9, Reader::id)?);
+        from.checked(inputs.check(&options))?;
         let rows = inputs
             .label
             .as_ref()
