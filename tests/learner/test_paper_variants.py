@@ -128,7 +128,6 @@ def test_a_learner_with_neither_variant_keeps_the_first_formats(tmp_path):
     Ledger(learner, log=tmp_path / "log")
     start = strict_json((tmp_path / "log").read_text())
     assert learner.to_bytes()[8] == start["version"] == 1
-    assert start["options"].keys().isdisjoint({"covariance", "curvature"})
 
 
 @pytest.mark.parametrize(

@@ -12,12 +12,13 @@
 //! | g | the features' weights |
 //! | g | the intercept's column of L, below the diagonal |
 //! | g | the features' part of D |
+//! | 0 or 1 | padding, so that the rest starts a cache line |
 //! | 4·g(g+1)/2 | the rest of L in 4 × 4 tiles: for each eight columns, row by row from the diagonal down |
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::base::Result;
-use crate::base::simd::{Lanes, Quad, dot, flat, flat_mut};
+use crate::base::simd::{Lanes, Quad, Wide, dot, flat, flat_mut};
 use crate::rule::{Moments, Prior, Step};
 
 /// Four columns of four rows.
@@ -54,7 +55,7 @@ pub(crate) struct FactorMut<'a> {
 
 /// The length of a label's run.
 pub(crate) fn quads(groups: usize) -> usize {
-    1 + 3 * groups + 2 * groups * (groups + 1)
+    (1 + 3 * groups).next_multiple_of(2) + 2 * groups * (groups + 1)
 }
 
 /// The tile that holds L's entry for features i ≥ j.
@@ -78,7 +79,7 @@ impl<'a> Factor<'a> {
         let (first, run) = run.split_at(groups);
         let (diagonal, tiles) = run.split_at(groups);
         let head = bytemuck::cast_ref(&head[0]);
-        Self { head, weights, first, diagonal, tiles: tiles.as_chunks().0 }
+        Self { head, weights, first, diagonal, tiles: tiles.as_rchunks().1 }
     }
 
     /// L's entry for features i ≥ j.
@@ -122,23 +123,11 @@ impl<'a> Factor<'a> {
             if !go_on(group, first_term + sum.sum()) {
                 return None;
             }
-            let below = &x[group + 1..];
-            let (corner, rest) = (&tiles[0], &tiles[1..]);
-            let (pairs, rest) = rest.split_at(2 * below.len());
+            let (panel, rest) = tiles.split_at(2 * (x.len() - group) - 1);
             tiles = rest;
-            let mut dots = [[Quad::ZERO; 4]; 2];
-            for k in 0..4 {
-                dots[0][k] = lanes.mul(corner[k], x[group]);
-            }
-            for ([left, right], &x) in pairs.as_chunks().0.iter().zip(below) {
-                for k in 0..4 {
-                    dots[0][k] = lanes.mul_add(left[k], x, dots[0][k]);
-                    dots[1][k] = lanes.mul_add(right[k], x, dots[1][k]);
-                }
-            }
-            for (half, dots) in dots.into_iter().enumerate() {
+            let [fs] = panel_dots(lanes, panel, [&x[group..]]);
+            for (half, f) in fs.into_iter().enumerate() {
                 if let Some(&diagonal) = self.diagonal.get(group + half) {
-                    let f = lanes.sums(dots);
                     found(group + half, f);
                     sum = lanes.add(sum, lanes.mul(lanes.mul(diagonal, f), f));
                 }
@@ -150,11 +139,47 @@ impl<'a> Factor<'a> {
     /// The moments for N rows, which share each tile's load. Every sum is made in the order of
     /// [`spread`](Self::spread), so the results are the same to the bit.
     #[inline(always)]
-    pub(crate) fn moments_together<const N: usize>(
+    pub(crate) fn moments_together<L: Lanes, const N: usize>(
         &self,
-        lanes: impl Lanes,
+        lanes: L,
         xs: [&[Quad]; N],
     ) -> [Moments; N] {
+        let sums =
+            if L::IS_WIDE { self.sums_by_panel(lanes, xs) } else { self.sums_by_group(lanes, xs) };
+        let mut moments = [Moments::default(); N];
+        for n in 0..N {
+            let lead = self.lead(lanes, 1.0, xs[n]);
+            let spread = self.head.intercept_variance * lead * lead + sums[n].sum();
+            moments[n] = Moments { margin: self.margin(lanes, xs[n]), spread };
+        }
+        moments
+    }
+
+    /// For each row, Σ Dⱼ·fⱼ² over the features, in four parts.
+    #[inline(always)]
+    fn sums_by_panel<const N: usize>(&self, lanes: impl Lanes, xs: [&[Quad]; N]) -> [Quad; N] {
+        let (mut sums, mut tiles) = ([Quad::ZERO; N], self.tiles);
+        for group in (0..self.diagonal.len()).step_by(2) {
+            let (panel, rest) = tiles.split_at(2 * (self.diagonal.len() - group) - 1);
+            tiles = rest;
+            let mut below = xs;
+            for x in &mut below {
+                *x = &x[group..];
+            }
+            let fs = panel_dots(lanes, panel, below);
+            for (half, &diagonal) in self.diagonal[group..].iter().take(2).enumerate() {
+                for n in 0..N {
+                    sums[n] = lanes
+                        .add(sums[n], lanes.mul(lanes.mul(diagonal, fs[n][half]), fs[n][half]));
+                }
+            }
+        }
+        sums
+    }
+
+    /// The same, four columns at a time, which takes half the registers.
+    #[inline(always)]
+    fn sums_by_group<const N: usize>(&self, lanes: impl Lanes, xs: [&[Quad]; N]) -> [Quad; N] {
         let groups = self.diagonal.len();
         let mut sums = [Quad::ZERO; N];
         for (group, &diagonal) in self.diagonal.iter().enumerate() {
@@ -181,14 +206,66 @@ impl<'a> Factor<'a> {
                 *sum = lanes.add(*sum, lanes.mul(lanes.mul(diagonal, f), f));
             }
         }
-        let mut moments = [Moments::default(); N];
-        for n in 0..N {
-            let lead = self.lead(lanes, 1.0, xs[n]);
-            let spread = self.head.intercept_variance * lead * lead + sums[n].sum();
-            moments[n] = Moments { margin: self.margin(lanes, xs[n]), spread };
-        }
-        moments
+        sums
     }
+}
+
+/// f for a panel of eight columns, given each row from the panel's first column on.
+#[inline(always)]
+fn panel_dots<const N: usize>(
+    lanes: impl Lanes,
+    panel: &[Tile],
+    mut xs: [&[Quad]; N],
+) -> [Wide; N] {
+    let (corner, pairs) = (halves(&panel[0]), panel[1..].as_chunks::<2>().0);
+    let mut dots = [[[Quad::ZERO; 2]; 4]; N];
+    for n in 0..N {
+        let x = lanes.join(xs[n][0], xs[n][0]);
+        (dots[n][0], dots[n][1]) = (lanes.mul_wide(corner[0], x), lanes.mul_wide(corner[1], x));
+        xs[n] = &xs[n][1..][..pairs.len()];
+    }
+    for (row, pair) in pairs.iter().enumerate() {
+        let pair: &[Wide; 4] = bytemuck::cast_ref(pair);
+        for n in 0..N {
+            let x = lanes.join(xs[n][row], xs[n][row]);
+            for k in 0..4 {
+                dots[n][k] = lanes.mul_add_wide(pair[k], x, dots[n][k]);
+            }
+        }
+    }
+    let mut fs = [[Quad::ZERO; 2]; N];
+    for n in 0..N {
+        fs[n] = lanes.sums_wide(dots[n]);
+    }
+    fs
+}
+
+#[inline(always)]
+fn halves(tile: &Tile) -> [Wide; 2] {
+    bytemuck::cast(*tile)
+}
+
+/// [`sweep`] for a tile and the one below it.
+#[inline(always)]
+fn sweep_two(
+    lanes: impl Lanes,
+    [upper, lower]: [&mut Tile; 2],
+    mut k: Wide,
+    [vs, pulls]: [Quad; 2],
+) -> Wide {
+    let splat = |value| [Quad::splat(value); 2];
+    let (mut above, mut below) = (halves(upper), halves(lower));
+    for half in [1, 0] {
+        let mut columns = lanes.transpose(above[half], below[half]);
+        for j in [1, 0] {
+            let old = columns[j];
+            columns[j] = lanes.mul_add_wide(splat(pulls.0[2 * half + j]), k, old);
+            k = lanes.mul_add_wide(splat(vs.0[2 * half + j]), old, k);
+        }
+        [above[half], below[half]] = lanes.transpose(columns[0], columns[1]);
+    }
+    (*upper, *lower) = (bytemuck::cast(above), bytemuck::cast(below));
+    k
 }
 
 /// A tile's share of a step: from right to left, each column gains its pull on k, and k gains v
@@ -212,7 +289,7 @@ impl<'a> FactorMut<'a> {
         let (first, run) = run.split_at_mut(groups);
         let (diagonal, tiles) = run.split_at_mut(groups);
         let head = bytemuck::cast_mut(&mut head[0]);
-        Self { head, weights, first, diagonal, tiles: tiles.as_chunks_mut().0 }
+        Self { head, weights, first, diagonal, tiles: tiles.as_rchunks_mut().1 }
     }
 
     #[inline(always)]
@@ -253,14 +330,14 @@ impl<'a> FactorMut<'a> {
     /// With h the curvature, vⱼ = Dⱼfⱼ and aⱼ = 1 + h·Σ_{m≥j} vₘfₘ, column j of L gains
     /// −h·fⱼ/aⱼ₊₁ times k = Σ_{m>j} vₘLₘ, and Dⱼ shrinks by aⱼ₊₁/aⱼ. At the end k is the old Pz.
     #[inline(always)]
-    pub(crate) fn step(
+    pub(crate) fn step<L: Lanes>(
         &mut self,
-        lanes: impl Lanes,
+        lanes: L,
         z0: f64,
         x: &[Quad],
         rule: impl FnOnce(Moments) -> Step,
         scratch: &mut [Quad],
-    ) {
+    ) -> Step {
         let groups = x.len();
         let (ks, columns) = scratch[..3 * groups].split_at_mut(groups);
         let columns = columns.as_chunks_mut::<2>().0;
@@ -268,7 +345,8 @@ impl<'a> FactorMut<'a> {
         let margin = z0 * view.head.intercept + dot(lanes, view.weights, x);
         let lead = view.lead(lanes, z0, x);
         let spread = view.spread(lanes, lead, x, |_, _| true, |group, f| columns[group][0] = f);
-        let Step { gain, curvature } = rule(Moments { margin, spread: spread.unwrap_or(0.0) });
+        let step = rule(Moments { margin, spread: spread.unwrap_or(0.0) });
+        let Step { gain, curvature } = step;
 
         // All divisions come first, where they overlap, and turn each f into v and −h·f/a.
         let mut a = 1.0;
@@ -290,8 +368,19 @@ impl<'a> FactorMut<'a> {
             let (k, below) = ks[group..].split_at_mut(1);
             let (rest, pairs) = tiles.split_at_mut(tiles.len() - 2 * below.len());
             let (rest, corner) = rest.split_at_mut(rest.len() - 1);
-            let pairs = pairs.as_chunks_mut::<2>().0;
+            let (mut pairs, mut below) = (pairs.as_chunks_mut::<2>().0, below);
             tiles = rest;
+            if L::IS_WIDE
+                && let Some(&right) = columns.get(group + 1)
+            {
+                let (twos, ks, left);
+                ((twos, pairs), (ks, below), left) =
+                    (pairs.as_chunks_mut::<2>(), below.as_chunks_mut::<2>(), columns[group]);
+                for ([[upper_left, upper], [lower_left, lower]], k) in twos.iter_mut().zip(ks) {
+                    let sum = sweep_two(lanes, [upper, lower], *k, right);
+                    *k = sweep_two(lanes, [upper_left, lower_left], sum, left);
+                }
+            }
             if let Some(&right) = columns.get(group + 1) {
                 for ([_, tile], k) in pairs.iter_mut().zip(&mut *below) {
                     sweep(lanes, tile, k, right);
@@ -312,6 +401,7 @@ impl<'a> FactorMut<'a> {
             *weight = lanes.mul_add(gain, lanes.mul_add(v, *first, k), *weight);
             *first = lanes.mul_add(pull, k, *first);
         }
+        step
     }
 
     /// P⁻¹ ← keep·P⁻¹ + (1−keep)·P₀⁻¹, and w ← w₀ + keep·P·(old P)⁻¹·(w − w₀), for keep > 0.

@@ -7,7 +7,7 @@ use super::bound::{LANES, NarrowParams, Shifts, TINY, narrow};
 use super::factor::Factor;
 use crate::base::Result;
 use crate::base::reserve;
-use crate::base::simd::{Lanes, Pairs, Quad, dot};
+use crate::base::simd::{Lanes, Line, Quad, dot, line_dots};
 use crate::rule::WidthParams;
 
 const LENGTH: f64 = 32_000.0;
@@ -18,14 +18,6 @@ pub(crate) const UNIT: f32 = (1.0 / (LENGTH * LENGTH)) as f32;
 #[inline(always)]
 pub(crate) fn error(pairs: usize) -> f32 {
     (1.01 * (2.0 * pairs as f64).sqrt() / LENGTH + 1e-6) as f32
-}
-
-/// Two features of eight labels: one cache line.
-#[derive(Clone, Copy, Default)]
-#[repr(C, align(64))]
-struct Line {
-    weights: Pairs,
-    first: Pairs,
 }
 
 /// The scalars of eight labels.
@@ -42,6 +34,7 @@ struct Heads {
 pub(crate) struct Narrow {
     pairs: usize,
     heads: Vec<Heads>,
+    /// Two features of eight labels: of their weights, and of their first columns.
     lines: Vec<Line>,
 }
 
@@ -117,8 +110,8 @@ impl Narrow {
         (heads.weights_norm[lane], heads.first_norm[lane]) = (weights_norm, first_norm);
         let lines = self.lines[panel * self.pairs..][..self.pairs].as_chunks_mut().0;
         for (([a, b], &weights), &first) in lines.iter_mut().zip(factor.weights).zip(factor.first) {
-            [a.weights[lane], b.weights[lane]] = round(lanes, weights, weights_scale);
-            [a.first[lane], b.first[lane]] = round(lanes, first, first_scale);
+            [a.0[0][lane], b.0[0][lane]] = round(lanes, weights, weights_scale);
+            [a.0[1][lane], b.0[1][lane]] = round(lanes, first, first_scale);
         }
     }
 
@@ -136,13 +129,7 @@ impl Narrow {
         let error = error(self.pairs);
         let pairs = rows.map(|row| &row.pairs[..self.pairs]);
         for (panel, heads) in self.heads.iter().enumerate() {
-            let mut dots = [[[0; LANES]; 2]; N];
-            for (p, line) in self.lines[panel * self.pairs..][..self.pairs].iter().enumerate() {
-                for n in 0..N {
-                    dots[n][0] = lanes.pair_dots(line.weights, pairs[n][p], dots[n][0]);
-                    dots[n][1] = lanes.pair_dots(line.first, pairs[n][p], dots[n][1]);
-                }
-            }
+            let dots = line_dots(lanes, &self.lines[panel * self.pairs..][..self.pairs], pairs);
             for (n, [weights, first]) in dots.into_iter().enumerate() {
                 let (norm, out) = (rows[n].norm, &mut bounds[n * self.heads.len() + panel]);
                 let (mut found, shift) = ([0.0; LANES], shifts[n].at(panel));

@@ -12,7 +12,7 @@ use once_cell::race::OnceBox;
 use super::bound::{LANES, narrow};
 use super::factor::Factor;
 use super::narrow::{self, NarrowRow};
-use crate::base::simd::{Lanes, Pairs, Quad, dot};
+use crate::base::simd::{Lanes, Line, Quad, dot, line_dots};
 
 /// Making a copy costs about what this many lost widths do.
 const LOSSES: u32 = 10;
@@ -31,7 +31,7 @@ pub(crate) struct Sketch {
 
 struct Columns {
     /// For each panel, its rows in pairs from the diagonal down.
-    lines: Vec<[Pairs; 2]>,
+    lines: Vec<Line>,
     /// Dⱼ·‖Lⱼ‖²
     sizes: Vec<[f32; PANEL]>,
 }
@@ -55,6 +55,14 @@ impl Sketch {
         self.copy.get().is_some()
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self, lanes: impl Lanes) {
+        if let Some(copy) = self.copy.get() {
+            copy.lines.iter().take(16).for_each(|line| lanes.prefetch(line));
+            copy.sizes.iter().take(8).for_each(|sizes| lanes.prefetch(sizes));
+        }
+    }
+
     /// Drops a copy that has let through as many losses again, so that the next makes a new one.
     #[inline]
     pub fn note_step(&mut self) {
@@ -63,17 +71,21 @@ impl Sketch {
         }
     }
 
-    /// Notes that a width was worked on in vain.
+    /// Notes that a width was worked on in vain, and says whether that made the copy. Unless it
+    /// `may_copy`, the deciding loss is left to a later search.
     #[inline(always)]
-    pub fn note_loss(&self, lanes: impl Lanes, factor: &Factor) {
-        let wanted = factor.weights.len() >= LEAST_GROUPS && self.losses.load(Relaxed) < 2 * LOSSES;
+    pub fn note_loss(&self, lanes: impl Lanes, factor: &Factor, may_copy: bool) -> bool {
+        let losses = self.losses.load(Relaxed);
+        let wanted = factor.weights.len() >= LEAST_GROUPS && losses < 2 * LOSSES;
         if wanted
+            && (may_copy || losses != LOSSES - 1)
             && self.losses.fetch_add(1, Relaxed) == LOSSES - 1
             && let Some(columns) = Columns::new(lanes, factor)
         {
             // Only one search counts the deciding loss, so there is no other copy to lose to.
-            let _ = self.copy.set(Box::new(Arc::new(columns)));
+            return self.copy.set(Box::new(Arc::new(columns))).is_ok();
         }
+        false
     }
 
     /// At least the part of q that comes after the intercept's column; perhaps NaN.
@@ -81,23 +93,22 @@ impl Sketch {
     pub fn bound(&self, lanes: impl Lanes, row: &NarrowRow) -> Option<f64> {
         let Columns { lines, sizes } = &**self.copy.get()?;
         let (error, mut lines) = (narrow::error(row.pairs.len()), &lines[..]);
-        let mut sums = [0.0; PANEL];
+        let mut sums = [0.0; LANES];
         for (panel, sizes) in sizes.iter().enumerate() {
             let below = &row.pairs[panel * PANEL / 2..];
             let (column, rest) = lines.split_at(below.len());
             lines = rest;
-            let mut dots = [[0; LANES]; 2];
-            for (line, &pair) in column.iter().zip(below) {
-                dots[0] = lanes.pair_dots(line[0], pair, dots[0]);
-                dots[1] = lanes.pair_dots(line[1], pair, dots[1]);
-            }
-            for j in 0..PANEL {
-                let cosine = (dots[j / LANES][j % LANES] as f32 * narrow::UNIT).abs() + error;
-                sums[j] += sizes[j] * cosine * cosine;
+            let [dots] = line_dots(lanes, column, [below]);
+            for (dots, sizes) in dots.into_iter().zip(sizes.as_chunks::<LANES>().0) {
+                let mut terms = [0.0; LANES];
+                for j in 0..LANES {
+                    let cosine = (dots[j] as f32 * narrow::UNIT).abs() + error;
+                    terms[j] = sizes[j] * cosine * cosine;
+                }
+                sums = lanes.mul_add_narrow(1.0, terms, sums);
             }
         }
-        let halves: [f32; LANES] = std::array::from_fn(|j| sums[j] + sums[j + LANES]);
-        Some(f64::from(halves.iter().sum::<f32>()) * f64::from(row.norm).powi(2) * (1.0 + 1e-4))
+        Some(f64::from(sums.iter().sum::<f32>()) * f64::from(row.norm).powi(2) * (1.0 + 1e-4))
     }
 
     pub fn nbytes(&self) -> usize {
@@ -115,7 +126,7 @@ impl Columns {
         let mut sizes = vec![[0.0; PANEL]; heights.len()];
         let mut column = Vec::<Quad>::with_capacity(groups);
         for (panel, height) in heights.enumerate() {
-            lines.resize(lines.len() + height, [Pairs::default(); 2]);
+            lines.resize(lines.len() + height, Line::default());
             for (lane, size) in sizes[panel].iter_mut().enumerate().take(2 * height) {
                 let j = panel * PANEL + lane;
                 column.clear();
@@ -126,7 +137,7 @@ impl Columns {
                     (narrow::measure(squared_norm).1, lines.len() - 2 * column.len());
                 for ([a, b], &quad) in lines[start..].as_chunks_mut().0.iter_mut().zip(&column) {
                     let (half, lane) = (lane / LANES, lane % LANES);
-                    [a[half][lane], b[half][lane]] = narrow::round(lanes, quad, scale);
+                    [a.0[half][lane], b.0[half][lane]] = narrow::round(lanes, quad, scale);
                 }
             }
         }

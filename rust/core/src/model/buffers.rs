@@ -14,9 +14,18 @@ pub struct Effort {
     pub abandoned: usize,
     /// Bytes of the model that were read.
     pub bytes: usize,
+    /// Sketches that were made.
+    pub sketches: usize,
 }
 
 impl Effort {
+    /// A sketch costs ten widths, and thousands may fall due at once. This keeps them to a few, and
+    /// a quarter of the other work.
+    #[inline(always)]
+    pub(super) fn allows_a_sketch(&self) -> bool {
+        self.sketches < 8 + (self.exact + self.abandoned) / 40
+    }
+
     #[inline(always)]
     pub(super) fn count(&mut self, finished: bool, bytes: usize) {
         self.exact += usize::from(finished);
@@ -33,6 +42,17 @@ pub(super) struct Queued {
     pub row: u32,
 }
 
+/// A diagonal store's sums over a row's columns, for a stretch of indices.
+#[derive(Default)]
+pub(super) struct ColumnSums {
+    pub cells: Vec<Cell>,
+    /// The same over narrow copies.
+    pub margins: Vec<f32>,
+    pub spreads: Vec<f32>,
+    /// For each of the row's columns, how many cells the earlier stretches took.
+    pub taken: Vec<usize>,
+}
+
 #[derive(Default)]
 pub(crate) struct SearchBuffers {
     pub effort: Effort,
@@ -44,7 +64,7 @@ pub(crate) struct SearchBuffers {
     pub(super) wave: Vec<Queued>,
     pub(super) spare_wave: Vec<Queued>,
     pub(super) starts: Vec<u32>,
-    pub(super) sums: Vec<Cell>,
+    pub(super) sums: ColumnSums,
     /// For each row of a pass, its shifts by index.
     pub(super) shifts: [Vec<Shift>; ROWS_IN_A_PASS],
 }

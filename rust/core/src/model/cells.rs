@@ -4,7 +4,7 @@ use super::point::Cell;
 use super::store::Refit;
 use crate::base::simd::{Lanes, Quad};
 use crate::base::{Result, copy_of, reserve};
-use crate::rule::Step;
+use crate::rule::{Moments, Step};
 
 const WHAT: &str = "the shared model";
 
@@ -72,6 +72,26 @@ impl Cells {
             ];
         }
         sums
+    }
+
+    /// The same for any number of values, summed, and alike at every level.
+    #[inline]
+    pub(super) fn plain_moments(&self, start: usize, values: &[f64]) -> Moments {
+        let whole = values.len() / 4 * 4;
+        let sums = self.moments(pulp::Scalar, start, &values[..whole]).map(Quad::sum);
+        let rest = (start + whole..).zip(&values[whole..]);
+        let add = |sum: Cell, (at, x): (usize, &f64)| {
+            [sum[0] + self.weights[at] * x, sum[1] + self.variances[at] * (x * x)]
+        };
+        rest.fold(sums, add).into()
+    }
+
+    /// Takes the first cells of a run that is no shorter.
+    #[inline]
+    pub(super) fn copy_from(&mut self, other: &Self) {
+        let len = self.weights.len();
+        self.weights.copy_from_slice(&other.weights[..len]);
+        self.variances.copy_from_slice(&other.variances[..len]);
     }
 
     /// w ← w + gain·v·x and 1/v ← 1/v + curvature·x², for those cells.

@@ -1,5 +1,7 @@
 //! A scaled row in the form that a store's kernels read.
 
+use bytemuck::{Pod, Zeroable};
+
 use crate::base::simd::{Lanes, Level, Quad, dispatch, flat_mut};
 use crate::base::{Result, reserve};
 use crate::linalg::factor;
@@ -33,7 +35,8 @@ pub(super) fn faded([weight, variance]: Cell, [mean, first]: Cell, keep: f64) ->
 }
 
 /// One of a row's non-zero values.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub(super) struct Term {
     pub feature: u32,
     /// Where a diagonal store keeps the feature. The store fills this in.

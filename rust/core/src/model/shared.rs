@@ -190,7 +190,9 @@ impl Shared {
         weights.clear();
         variances.clear();
         if self.stride == 1 {
-            let own = if self.lines.is_none() {
+            let own = if self.is_whole(row) {
+                self.cells.plain_moments(1, &row.values)
+            } else if self.lines.is_none() {
                 moments_of(&self.cells.weights[1..], &self.cells.variances[1..], row)
             } else {
                 row.entries().fold(Moments::default(), |sum, (feature, z)| {
@@ -278,7 +280,7 @@ impl Shared {
             return Ok(());
         }
         self.load_row(&round.row, buffers);
-        let work = 200 + 3 * buffers.terms.len() * self.stride;
+        let work = 200 + 3 * (1 + round.row.values.len()) * self.stride;
         dispatch!(level, |lanes| {
             // Like labels stay alike if each starts from the offset that it had before the row.
             for seen in round.feedback.iter_mut().filter(|_| round.is_full) {
@@ -311,12 +313,20 @@ impl Shared {
             }
             Ok::<_, crate::base::Error>(())
         })?;
-        if self.stride == 1 {
+        if self.is_whole(&round.row) {
+            self.cells.copy_from(&buffers.gathered);
+        } else if self.stride == 1 {
             for (at, &(line, _)) in buffers.terms.iter().enumerate() {
                 self.cells.set(line, buffers.gathered.get(at));
             }
         }
         Ok(())
+    }
+
+    /// Whether there is one cell for each of z's values, in the same order, and no other.
+    #[inline(always)]
+    fn is_whole(&self, row: &Scaled) -> bool {
+        self.stride == 1 && self.lines.is_none() && row.values.len() == self.shape.features
     }
 
     /// With no label features, the row's cells are gathered, so that they are stepped as one run.
@@ -326,6 +336,21 @@ impl Shared {
         row: &Scaled,
         SharedBuffers { terms, dense, gathered, .. }: &mut SharedBuffers,
     ) {
+        if self.is_whole(row) {
+            dense.clear();
+            dense.push(1.0);
+            gathered.clear();
+            let (weights, variances) = (&self.cells.weights, &self.cells.variances);
+            for (part, values) in [
+                (dense, &row.values),
+                (&mut gathered.weights, weights),
+                (&mut gathered.variances, variances),
+            ] {
+                part.extend_from_slice(values);
+                part.resize(weights.len().next_multiple_of(4), 0.0);
+            }
+            return;
+        }
         terms.clear();
         terms.push((0, 1.0));
         terms.extend(

@@ -83,7 +83,7 @@ proptest! {
         let (mut label, sketch) = (Label::new(features, prior, level), Sketch::default());
         label.learn(steps, &mut random);
         for _ in 0..20 {
-            dispatch!(level, |lanes| sketch.note_loss(lanes, &label.factor()));
+            dispatch!(level, |lanes| sketch.note_loss(lanes, &label.factor(), true));
         }
         for most in [1.02, f64::INFINITY] {
             let x = random.values(features);

@@ -2,7 +2,11 @@
 
 use crate::base::simd::Lanes;
 use crate::base::{Result, copy_of, filled, memory, out_of_memory, vec_with_room};
+use crate::linalg::narrow_cell::NarrowCell;
 use crate::model::point::Cell;
+
+/// A shorter column is too quickly read to be worth a narrow copy.
+const LEAST_NARROW: usize = 128;
 
 /// Whether a column is to be dense, given how many indices it spans and has met. A dense cell needs
 /// no search and is read several times faster, which is worth a few idle ones.
@@ -16,12 +20,18 @@ pub(super) struct Column {
     /// The indices of `cells`, ascending. If there are none, the column is dense: cell i is index i's.
     indices: Vec<u32>,
     cells: Vec<Cell>,
+    /// A copy of all the cells of a long dense column, memory allowing; or else empty.
+    narrow: Vec<NarrowCell>,
 }
 
 impl Column {
     pub fn try_clone(&self) -> Result<Self> {
         let indices = copy_of(&self.indices, "weights")?;
-        Ok(Self { indices, cells: copy_of(&self.cells, "weights")? })
+        Ok(Self {
+            indices,
+            cells: copy_of(&self.cells, "weights")?,
+            narrow: copy_of(&self.narrow, "weights")?,
+        })
     }
 
     /// The cells of the first indices if the column is dense; else the cells and their indices.
@@ -30,8 +40,36 @@ impl Column {
         (&self.cells, &self.indices)
     }
 
-    pub fn cells_mut(&mut self) -> &mut [Cell] {
-        &mut self.cells
+    #[inline(always)]
+    pub fn narrow(&self) -> &[NarrowCell] {
+        &self.narrow
+    }
+
+    #[inline(always)]
+    pub fn change(&mut self, place: usize, change: impl FnOnce(&mut Cell)) {
+        change(&mut self.cells[place]);
+        if let Some(narrow) = self.narrow.get_mut(place) {
+            *narrow = NarrowCell::new(self.cells[place]);
+        }
+    }
+
+    pub fn change_all(&mut self, change: impl FnMut(&mut Cell)) {
+        self.cells.iter_mut().for_each(change);
+        self.narrow.clear();
+        self.extend_narrow();
+    }
+
+    /// Copies the cells that the narrow copy lacks.
+    fn extend_narrow(&mut self) {
+        let (len, done) = (self.cells.len(), self.narrow.len());
+        if !self.indices.is_empty() || len < LEAST_NARROW {
+            return;
+        }
+        if make_room(&mut self.narrow, len - done).is_ok() {
+            self.narrow.extend(self.cells[done..].iter().copied().map(NarrowCell::new));
+        } else {
+            self.narrow = Vec::new();
+        }
     }
 
     /// Where an index's cell is.
@@ -52,6 +90,9 @@ impl Column {
     /// Asks for the start of the column, which is too short a run for the CPU to foresee.
     #[inline(always)]
     pub fn prefetch(&self, lanes: impl Lanes) {
+        if !self.narrow.is_empty() {
+            return self.narrow.iter().step_by(16).take(16).for_each(|cell| lanes.prefetch(cell));
+        }
         self.cells.iter().step_by(4).take(16).for_each(|cell| lanes.prefetch(cell));
         self.indices.iter().step_by(16).take(4).for_each(|index| lanes.prefetch(index));
     }
@@ -106,7 +147,8 @@ impl Column {
         if is_dense(span, self.indices.len()) {
             let mut cells = filled(prior, span, "weights")?;
             self.entries().for_each(|(index, cell)| cells[index] = cell);
-            *self = Self { indices: Vec::new(), cells };
+            *self = Self { cells, ..Self::default() };
+            self.extend_narrow();
         }
         Ok(())
     }
@@ -127,13 +169,14 @@ impl Column {
         let more = index + 1 - self.cells.len();
         make_room(&mut self.cells, more)?;
         self.cells.resize(index + 1, prior);
+        self.extend_narrow();
         Ok(())
     }
 
     fn sparse(entries: impl Iterator<Item = (usize, Cell)>, count: usize) -> Result<Self> {
         let mut parts = (vec_with_room(count, "weights")?, vec_with_room(count, "weights")?);
         parts.extend(entries.map(|(index, cell)| (index as u32, cell)));
-        Ok(Self { indices: parts.0, cells: parts.1 })
+        Ok(Self { indices: parts.0, cells: parts.1, narrow: Vec::new() })
     }
 
     /// Frees the cells that are at the prior, unless a dense column is still the better form or
@@ -171,10 +214,14 @@ impl Column {
         self.indices.truncate(kept);
         self.cells.shrink_to(2 * kept);
         self.indices.shrink_to(2 * kept);
+        self.narrow = Vec::new();
+        self.extend_narrow();
     }
 
     pub fn nbytes(&self) -> usize {
-        self.indices.capacity() * size_of::<u32>() + self.cells.capacity() * size_of::<Cell>()
+        self.narrow.capacity() * size_of::<NarrowCell>()
+            + self.indices.capacity() * size_of::<u32>()
+            + self.cells.capacity() * size_of::<Cell>()
     }
 }
 

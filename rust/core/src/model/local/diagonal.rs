@@ -1,18 +1,18 @@
 //! Diagonal covariances, by feature, so that a round touches only its row's non-zero features.
 //! A fork shares each column until it writes to it.
 
-use crate::model::Refit;
 use std::sync::Arc;
 
-use bytemuck::cast;
 use hashbrown::HashMap;
 
 use super::column::Column;
+use super::column_sums::RowColumns;
 use super::kernels::{Kernels, retain_moved};
-use crate::base::simd::{Lanes, Quad, dispatch};
+use super::twins::{Stamp, Stamps, stamp_of};
 use crate::base::{Result, Watch, copy_of, out_of_memory, reserve, resize, vec_with_room};
-use crate::linalg::bound::{LANES, NarrowParams, Shifts, narrow};
-use crate::model::buffers::{Effort, StepBuffers};
+use crate::linalg::bound::Shifts;
+use crate::model::Refit;
+use crate::model::buffers::{ColumnSums, Effort, StepBuffers};
 use crate::model::point::{Cell, Point, Shape, Term, faded};
 use crate::rule::{Moments, Step, WidthParams};
 
@@ -27,6 +27,7 @@ pub(crate) struct Diagonal {
     columns: Vec<(u32, Arc<Column>)>,
     /// Where each feature is in `columns`.
     index: HashMap<u32, u32>,
+    stamps: Stamps,
 }
 
 /// A column that is this store's own.
@@ -37,7 +38,8 @@ fn unshare(column: &mut Arc<Column>) -> Result<&mut Column> {
 
 impl Diagonal {
     pub(super) fn new(shape: Shape) -> Self {
-        Self { shape, intercepts: Vec::new(), columns: Vec::new(), index: HashMap::new() }
+        let (intercepts, columns, index, stamps) = Default::default();
+        Self { shape, intercepts, columns, index, stamps }
     }
 
     pub(super) fn fork(&self) -> Result<Self> {
@@ -46,84 +48,21 @@ impl Diagonal {
         let (mut index, count) = (HashMap::new(), columns.len());
         index.try_reserve(count).map_err(|_| out_of_memory::<u64>(count, "features"))?;
         index.extend(&self.index);
-        Ok(Self { shape: self.shape, intercepts, columns, index })
+        Ok(Self { shape: self.shape, intercepts, columns, index, stamps: self.stamps.try_clone()? })
     }
 
     fn column(&self, term: &Term) -> Option<&Column> {
         self.columns.get(term.column as usize).map(|(_, column)| &**column)
     }
 
-    /// Starts every label at the prior's spread and adds only how its cells differ from the prior.
-    /// The margins are exact; the spreads, being differences, only bounds.
-    fn bound_row(
-        &self,
-        (point, shifts): (&Point, Shifts),
-        params: &WidthParams,
-        bounds: &mut [f32],
-        sums: &mut Vec<Cell>,
-        effort: &mut Effort,
-    ) {
-        let (terms, variance) = (&point.terms, self.shape.prior.variance);
-        let slack = 1.0 + 1e-15 * (terms.len() + 4) as f64;
-        let rest = slack * variance * terms.iter().map(|term| term.powers[1]).sum::<f64>();
-        let params = NarrowParams::new(params);
-        sums.clear();
-        sums.extend_from_slice(&self.intercepts);
-        sums.resize(bounds.len(), [0.0; 2]);
-        dispatch!(self.shape.level, |lanes| {
-            for (i, term) in terms.iter().enumerate() {
-                if let Some(ahead) = terms.get(i + 2).and_then(|term| self.column(term)) {
-                    ahead.prefetch(lanes);
-                }
-                let Some((cells, indices)) = self.column(term).map(Column::parts) else { continue };
-                effort.bytes += size_of_val(cells) + size_of_val(indices);
-                let (term, change) = (*term, |cell: Cell| [cell[0], cell[1] - variance]);
-                if !indices.is_empty() {
-                    for (&index, &cell) in indices.iter().zip(cells) {
-                        sums[index as usize] = term.add(sums[index as usize], change(cell));
-                    }
-                    continue;
-                }
-                // Two cells to a quad. Left to itself, the compiler would part weights from variances.
-                let powers: Quad = cast([term.powers; 2]);
-                let less_prior = Quad([-0.0, -variance, -0.0, -variance]);
-                let (sums, last_sum) = sums[..cells.len()].as_chunks_mut::<2>();
-                let (cells, last) = cells.as_chunks::<2>();
-                for (sums, &cells) in sums.iter_mut().zip(cells) {
-                    let terms = lanes.mul(powers, lanes.add(cast(cells), less_prior));
-                    *sums = cast(lanes.add(cast(*sums), terms));
-                }
-                if let ([sum], &[cell]) = (last_sum, last) {
-                    *sum = term.add(*sum, change(cell));
-                }
-            }
-            for (panel, (bounds, sums)) in bounds
-                .as_chunks_mut::<LANES>()
-                .0
-                .iter_mut()
-                .zip(sums.as_chunks::<LANES>().0)
-                .enumerate()
-            {
-                let shift = shifts.at(panel);
-                for i in 0..LANES {
-                    let margin = sums[i][0] as f32;
-                    let margin = margin + 1e-6 * margin.abs() + shift.margin[i];
-                    bounds[i] = params.bound(
-                        margin,
-                        narrow(sums[i][1] + rest) + shift.spread[i],
-                        bounds[i],
-                    );
-                }
-            }
-        });
-    }
-
     pub(super) fn add(&mut self, count: usize) -> Result<()> {
         let len = self.intercepts.len() + count;
+        self.stamps.resize(len)?;
         resize(&mut self.intercepts, len, self.shape.prior_intercept(), "labels")
     }
 
     pub(super) fn truncate(&mut self, len: usize) {
+        self.stamps.truncate(len);
         if len < self.intercepts.len() {
             self.intercepts.truncate(len);
             // A column that was given a cell for a new label is no longer shared.
@@ -137,6 +76,7 @@ impl Diagonal {
     pub(super) fn compact(&mut self, moves: &[Option<u32>]) -> Result<()> {
         self.unshare_all()?;
         retain_moved(&mut self.intercepts, moves);
+        self.stamps.compact(moves);
         for (_, column) in &mut self.columns {
             unshare(column)?.reindex(|index| moves[index]);
         }
@@ -173,13 +113,14 @@ impl Diagonal {
             watch.spend(200 + 10 * unshare(column)?.parts().0.len())?;
         }
         let (prior, intercept) = (self.shape.prior_cell(), self.shape.prior_intercept());
+        self.stamps.note_all();
         self.intercepts.iter_mut().for_each(|cell| *cell = faded(*cell, intercept, keep).0);
         for (_, column) in &mut self.columns {
             let column = unshare(column)?;
-            for cell in column.cells_mut() {
+            column.change_all(|cell| {
                 let (decayed, is_back) = faded(*cell, prior, keep);
                 *cell = if frees && is_back { prior } else { decayed };
-            }
+            });
             watch.spend(200 + 20 * column.parts().0.len())?;
             column.drop_prior_cells(prior);
         }
@@ -192,15 +133,14 @@ impl Diagonal {
         for at in features.iter().filter_map(|refit| self.index.get(&refit.feature)) {
             unshare(&mut self.columns[*at as usize].1)?;
         }
+        self.stamps.note_all();
         for refit in features {
             let Some(&at) = self.index.get(&refit.feature) else { continue };
             let column = unshare(&mut self.columns[at as usize].1)?;
             for (index, [weight, _]) in column.entries() {
                 self.intercepts[index][0] += refit.split(weight).1;
             }
-            for cell in column.cells_mut() {
-                *cell = [refit.split(cell[0]).0, prior.variance];
-            }
+            column.change_all(|cell| *cell = [refit.split(cell[0]).0, prior.variance]);
         }
         if features.iter().any(|refit| refit.usual.is_some()) {
             self.intercepts.iter_mut().for_each(|cell| cell[1] = prior.intercept_variance);
@@ -214,6 +154,7 @@ impl Diagonal {
 
     pub fn set_intercept(&mut self, index: usize, cell: Cell) {
         self.intercepts[index] = cell;
+        self.stamps.note(index, Stamp::MAX, cell);
     }
 
     /// A label's weight for each feature in whose column it has a cell.
@@ -249,7 +190,8 @@ impl Diagonal {
         let column = unshare(&mut self.columns[at as usize].1)?;
         let mut place = [0];
         column.place_all(&[index], prior_cell, &mut place)?;
-        column.cells_mut()[place[0] as usize] = cell;
+        column.change(place[0] as usize, |old| *old = cell);
+        self.stamps.note(index, feature.into(), cell);
         Ok(())
     }
 
@@ -260,6 +202,7 @@ impl Diagonal {
             .sum::<usize>()
             + self.columns.capacity() * size_of::<(u32, Arc<Column>)>()
             + self.index.allocation_size()
+            + self.stamps.nbytes()
             + self.intercepts.capacity() * size_of::<Cell>()
     }
 }
@@ -267,6 +210,10 @@ impl Diagonal {
 impl Kernels for Diagonal {
     fn shape(&self) -> &Shape {
         &self.shape
+    }
+
+    fn stamps(&self) -> &[Stamp] {
+        self.stamps.all()
     }
 
     #[inline]
@@ -312,13 +259,16 @@ impl Kernels for Diagonal {
         points: &[(&Point, Shifts)],
         params: &WidthParams,
         bounds: &mut [f32],
-        sums: &mut Vec<Cell>,
+        sums: &mut ColumnSums,
         effort: &mut Effort,
     ) -> Result<()> {
-        sums.clear();
-        reserve(sums, self.intercepts.len() + LANES, "a search")?;
-        for (point, bounds) in points.iter().zip(bounds.chunks_mut(bounds.len() / points.len())) {
-            self.bound_row(*point, params, bounds, sums, effort);
+        for (&(point, shifts), bounds) in
+            points.iter().zip(bounds.chunks_mut(bounds.len() / points.len()))
+        {
+            let (shape, intercepts, terms) = (&self.shape, &self.intercepts[..], &point.terms[..]);
+            let row =
+                RowColumns { shape, intercepts, terms, column: |term: &Term| self.column(term) };
+            row.bound(shifts, params, bounds, sums, effort)?;
         }
         Ok(())
     }
@@ -373,13 +323,15 @@ impl Kernels for Diagonal {
             *weight += step.gain * *variance * z;
             *variance /= 1.0 + step.curvature * zz * *variance;
         };
+        let row = stamp_of(&point.terms);
         for (&index, step) in indices.iter().zip(&*steps) {
+            self.stamps.note_step(index, row, *step);
             take(&mut self.intercepts[index], [1.0; 2], step);
         }
         for (term, places) in point.terms.iter().zip(places.chunks_exact(indices.len())) {
-            let cells = unshare(&mut self.columns[term.column as usize].1)?.cells_mut();
+            let column = unshare(&mut self.columns[term.column as usize].1)?;
             for (&place, step) in places.iter().zip(&*steps) {
-                take(&mut cells[place as usize], term.powers, step);
+                column.change(place as usize, |cell| take(cell, term.powers, step));
             }
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 use super::kernels::{Kernels, retain_moved};
 use super::runs::Runs;
+use super::twins::{Stamp, Stamps, stamp_of};
 use crate::base::memory::check_total;
 use crate::base::simd::{Lanes, Quad, dispatch, flat};
 use crate::base::{Result, Watch, copy_of, reserve};
@@ -10,7 +11,7 @@ use crate::linalg::factor::{self, Factor, FactorMut};
 use crate::linalg::narrow::Narrow;
 use crate::linalg::sketch::Sketch;
 use crate::model::Refit;
-use crate::model::buffers::{Effort, StepBuffers};
+use crate::model::buffers::{ColumnSums, Effort, StepBuffers};
 use crate::model::point::{Cell, Point, Shape};
 use crate::rule::{Moments, Step, WidthParams};
 
@@ -23,13 +24,14 @@ pub(crate) struct Full {
     pub(super) runs: Runs,
     sketches: Vec<Sketch>,
     narrow: Narrow,
+    stamps: Stamps,
 }
 
 impl Full {
     pub(super) fn new(shape: Shape) -> Self {
         let groups = shape.groups();
         let (runs, narrow) = (Runs::new(factor::quads(groups)), Narrow::new(groups));
-        Self { shape, groups, runs, sketches: Vec::new(), narrow }
+        Self { shape, groups, runs, sketches: Vec::new(), narrow, stamps: Stamps::default() }
     }
 
     pub(super) fn fork(&self) -> Result<Self> {
@@ -38,7 +40,7 @@ impl Full {
         for some in self.sketches.chunks(1 << 14) {
             sketches.append(&mut copy_of(some, "labels")?);
         }
-        Ok(Self { runs, sketches, narrow, ..*self })
+        Ok(Self { runs, sketches, narrow, stamps: self.stamps.try_clone()?, ..*self })
     }
 
     pub(super) fn weights(&self, index: usize) -> impl Iterator<Item = (u32, f64)> {
@@ -63,6 +65,7 @@ impl Full {
         }
         reserve(&mut self.sketches, count, "labels")?;
         self.narrow.reserve(self.runs.len() + count)?;
+        self.stamps.resize(self.runs.len() + count)?;
         for _ in 0..count {
             self.runs.push()?;
             self.sketches.push(Sketch::default());
@@ -97,6 +100,7 @@ impl Full {
             self.shape.features,
             &self.shape.prior
         ));
+        self.stamps.note(index, stamp_of(self.runs.get(index)), [0.0; 2]);
         self.copy_narrow(index);
         Ok(())
     }
@@ -111,12 +115,14 @@ impl Full {
     pub(super) fn truncate(&mut self, len: usize) {
         self.runs.truncate(len);
         self.sketches.truncate(len);
+        self.stamps.truncate(len);
         self.narrow.resize(len);
     }
 
     pub(super) fn compact(&mut self, moves: &[Option<u32>]) -> Result<()> {
         self.runs.compact(moves)?;
         retain_moved(&mut self.sketches, moves);
+        self.stamps.compact(moves);
         self.narrow.resize(self.runs.len());
         let first_moved = moves.iter().position(Option::is_none).unwrap_or(moves.len());
         (first_moved..self.runs.len()).for_each(|index| self.copy_narrow(index));
@@ -127,8 +133,10 @@ impl Full {
         let (mut scratch, d, prior) =
             (vec![Quad::ZERO; 4 * self.groups], self.shape.features, self.shape.prior);
         self.runs.unshare_all()?;
+        self.stamps.note_all();
         for index in 0..self.runs.len() {
             if keep == 0.0 {
+                self.stamps.clear(index);
                 self.start_over(index);
                 continue;
             }
@@ -150,6 +158,7 @@ impl Full {
 
     pub(super) fn refit(&mut self, features: &[Refit]) -> Result<()> {
         self.runs.unshare_all()?;
+        self.stamps.note_all();
         let Shape { features: d, prior, .. } = self.shape;
         for index in 0..self.runs.len() {
             let mut factor = FactorMut::new(self.runs.get_mut(index), self.groups);
@@ -167,12 +176,17 @@ impl Full {
             + self.sketches.iter().map(Sketch::nbytes).sum::<usize>()
             + self.sketches.capacity() * size_of::<Sketch>()
             + self.narrow.bytes_in_use()
+            + self.stamps.nbytes()
     }
 }
 
 impl Kernels for Full {
     fn shape(&self) -> &Shape {
         &self.shape
+    }
+
+    fn stamps(&self) -> &[Stamp] {
+        self.stamps.all()
     }
 
     /// The columns from j on add zᵀSz to q, where S is the covariance of those weights given the
@@ -208,7 +222,8 @@ impl Kernels for Full {
             };
             let spread = factor.spread(lanes, lead, x, go_on, |_, _| ());
             if skipped < x.len() && spread.is_none_or(|spread| spread < needed) {
-                sketch.note_loss(lanes, &factor);
+                effort.sketches +=
+                    usize::from(sketch.note_loss(lanes, &factor, effort.allows_a_sketch()));
             }
             spread.map(|spread| Moments { margin, spread })
         });
@@ -245,6 +260,9 @@ impl Kernels for Full {
         // Beyond a few kilobytes the CPU foresees the rest of a run by itself.
         let quads = if whole { 170 } else { 2 * self.groups.min(16) + 1 };
         self.prefetch_quads(self.runs.get(index), quads);
+        if !whole {
+            dispatch!(self.shape.level, |lanes| self.sketches[index].prefetch(lanes));
+        }
     }
 
     #[inline]
@@ -268,7 +286,7 @@ impl Kernels for Full {
         points: &[(&Point, Shifts)],
         params: &WidthParams,
         bounds: &mut [f32],
-        _sums: &mut Vec<Cell>,
+        _sums: &mut ColumnSums,
         effort: &mut Effort,
     ) -> Result<()> {
         if let Ok(points) = <[(&Point, Shifts); ROWS_IN_A_PASS]>::try_from(points) {
@@ -310,11 +328,13 @@ impl Kernels for Full {
         watch: &mut Watch,
     ) -> Result<()> {
         quads.resize(3 * self.groups, Quad::ZERO);
+        let row = stamp_of(&point.x);
         for (i, &index) in indices.iter().enumerate() {
             self.sketches[index].note_step();
             dispatch!(self.shape.level, |lanes| {
                 let mut factor = FactorMut::new(self.runs.get_mut(index), self.groups);
-                factor.step(lanes, 1.0, &point.x, |moments| rule(i, moments), quads);
+                let step = factor.step(lanes, 1.0, &point.x, |moments| rule(i, moments), quads);
+                self.stamps.note_step(index, row, step);
                 factor.head.steps_to_measure -= 1.0;
                 factor.measure_ceiling(lanes, self.shape.features, &self.shape.prior);
                 self.narrow.set(lanes, index, &factor.view());

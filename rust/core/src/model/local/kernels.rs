@@ -1,15 +1,19 @@
 //! What differs between the two local stores.
 
+use super::twins::Stamp;
 use crate::base::simd::Lanes;
 use crate::base::{Result, Watch};
 use crate::linalg::bound::Shifts;
-use crate::model::buffers::{Effort, StepBuffers};
+use crate::model::buffers::{ColumnSums, Effort, StepBuffers};
 use crate::model::point::{Cell, Point, Shape};
 use crate::rule::{Moments, Step, WidthParams};
 
 /// The operations on labels' state from which searching and learning are built.
 pub(super) trait Kernels {
     fn shape(&self) -> &Shape;
+
+    /// By index.
+    fn stamps(&self) -> &[Stamp];
 
     /// Completes a point for the reads below.
     fn locate(&self, _point: &mut Point) {}
@@ -40,7 +44,7 @@ pub(super) trait Kernels {
         points: &[(&Point, Shifts)],
         params: &WidthParams,
         bounds: &mut [f32],
-        sums: &mut Vec<Cell>,
+        sums: &mut ColumnSums,
         effort: &mut Effort,
     ) -> Result<()>;
 

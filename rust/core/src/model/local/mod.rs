@@ -1,12 +1,14 @@
 //! The store in this process's memory: full covariances by label, or diagonal ones by feature.
 
 mod column;
+mod column_sums;
 mod diagonal;
 mod full;
 mod kernels;
 mod learn;
 mod prune;
 mod runs;
+mod twins;
 mod wave;
 
 use crate::model::Refit;

@@ -5,6 +5,7 @@
 //! fetched once for all the rows that need it.
 
 use super::kernels::Kernels;
+use super::twins::{Met, Tie};
 use super::wave::{OUT, gather, group_by_index, leading_bound};
 use crate::base::simd::{Lanes, dispatch};
 use crate::base::{Result, reserve, resize};
@@ -12,12 +13,14 @@ use crate::catalogue::Slot;
 use crate::linalg::bound::{LANES, NarrowParams, ROWS_IN_A_PASS, Shift, Shifts, round_up};
 use crate::model::buffers::{Effort, Queued, SearchBuffers};
 use crate::model::label_rows::LabelRows;
-use crate::model::search::{Filter, Search};
+use crate::model::search::{Candidate, Filter, Search};
 use crate::model::shown::ShownLabels;
-use crate::rule::LogShows;
+use crate::rule::{LogShows, Moments};
 
 /// Listed labels lie anywhere in memory, and are asked for this far ahead.
 const AHEAD: usize = 12;
+/// A wave with more labels than this for each row is looked through for twins.
+const LONG_WAVE: usize = 48;
 
 pub(super) struct Pruner<'a, K> {
     pub store: &'a K,
@@ -101,13 +104,15 @@ impl<K: Kernels> Pruner<'_, K> {
         let (SearchBuffers { bounds, listed, effort, .. }, slots) = (work, self.shown.slots());
         let index = |i: usize| listed.get(i).map_or(i, |&index| index as usize);
         let slot = |i| slots.get(index(i)).copied().unwrap_or(Slot::MAX);
-        search.offer_bounded(
-            self.store.shape().level,
-            bounds,
-            slot,
-            |_| true,
-            |search, i| self.score(search, index(i), effort),
-        )
+        let (stamps, mut met) = (self.store.stamps(), Met::new());
+        let score = |search: &mut Search, i| {
+            let exact = || self.store.moments(index(i), &search.point, |_| 0.0, effort);
+            match met.twins_moments(stamps[index(i)], exact) {
+                Some(moments) => _ = self.offer(search, index(i), moments),
+                None => self.score(search, index(i), effort),
+            }
+        };
+        search.offer_bounded(self.store.shape().level, bounds, slot, |_| true, score)
     }
 
     fn bound_listed(&self, search: &mut Search, slots: &[Slot], work: &mut SearchBuffers) {
@@ -262,6 +267,9 @@ impl<K: Kernels> Pruner<'_, K> {
     ) -> Result<()> {
         let SearchBuffers { wave, spare_wave, starts, effort, .. } = work;
         let (many, indices) = (block.len() > 1, self.shown.len());
+        if wave.len() > LONG_WAVE * block.len() {
+            self.score_twins(block, wave, effort);
+        }
         if many && indices <= 8 * wave.len() {
             group_by_index(wave, indices, spare_wave, starts)?;
         } else if !leaders {
@@ -307,15 +315,56 @@ impl<K: Kernels> Pruner<'_, K> {
         Ok(())
     }
 
+    /// Scores the labels that come after a twin, and takes them out of the wave.
+    #[inline(never)]
+    fn score_twins(&self, block: &mut [Search], wave: &mut Vec<Queued>, effort: &mut Effort) {
+        let (stamps, labels) = (self.store.stamps(), self.shown.labels());
+        let (mut met, mut row) = (Met::new(), 0);
+        let mut tie: Option<Tie> = None;
+        wave.retain(|queued| {
+            if queued.row != row {
+                (met, row, tie) = (Met::new(), queued.row, None);
+            }
+            let (search, index) = (&mut block[row as usize], queued.index as usize);
+            if f64::from(queued.bound) < search.top.threshold() {
+                return false;
+            }
+            let (stamp, label) = (stamps[index], &labels[index]);
+            if let Some(tie) =
+                tie.as_mut().filter(|it| (it.stamp, it.shows) == (stamp, label.shows))
+            {
+                let turn = label.key.serial.wrapping_sub(search.first_serial);
+                if tie.lets_through(turn, search.top.keep()) {
+                    search.top.offer(Candidate { turn, slot: label.key.slot, ..tie.candidate });
+                }
+                return false;
+            }
+            let exact = || self.store.moments(index, &search.point, |_| 0.0, effort);
+            let Some(moments) = met.twins_moments(stamp, exact) else { return true };
+            let candidate = self.offer(search, index, moments);
+            if !search.bonus.is_drawn() && !search.offsets.vary() {
+                tie = Some(Tie::new(stamp, label.shows, candidate));
+            }
+            false
+        });
+    }
+
     fn score_together<const N: usize>(&self, block: &mut [Search], rows: [usize; N], index: usize) {
-        let label = &self.shown.labels()[index];
         let moments = self.store.moments_together(index, rows.map(|row| &block[row].point));
         for (row, moments) in rows.into_iter().zip(moments) {
-            let search = &mut block[row];
-            let moments = moments + search.offsets.of(self.rows, label.key.slot);
-            let multiple = search.bonus.multiple(label.key.hash);
-            search.top.offer(search.candidate(label.key, label.log_shows, multiple, moments));
+            self.offer(&mut block[row], index, moments);
         }
+    }
+
+    /// Offers a label, given its own exact moments.
+    #[inline(always)]
+    fn offer(&self, search: &mut Search, index: usize, moments: Moments) -> Candidate {
+        let label = &self.shown.labels()[index];
+        let moments = moments + search.offsets.of(self.rows, label.key.slot);
+        let multiple = search.bonus.multiple(label.key.hash);
+        let candidate = search.candidate(label.key, label.log_shows, multiple, moments);
+        search.top.offer(candidate);
+        candidate
     }
 
     #[inline]

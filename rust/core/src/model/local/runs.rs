@@ -9,11 +9,12 @@
 
 use std::sync::Arc;
 
+use bytemuck::{Pod, Zeroable};
 use hashbrown::HashMap;
 use memmap2::MmapMut;
 
 use super::kernels::retain_moved;
-use crate::base::simd::Quad;
+use crate::base::simd::{Quad, Wide};
 use crate::base::{Result, copy_of, filled, out_of_memory, reserve, vec_with_room};
 use crate::model::store::Garbage;
 
@@ -22,8 +23,13 @@ const LARGEST_BLOCK: usize = 32 * HUGE_PAGE;
 /// Moving this many bytes back takes a millisecond or two.
 const TIDY_BYTES: usize = 8 << 20;
 
+/// A cache line.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct Aligned(Wide);
+
 enum Block {
-    Small(Vec<Quad>),
+    Small(Vec<Aligned>),
     Large(MmapMut),
 }
 
@@ -31,7 +37,7 @@ impl Block {
     fn new(quads: usize) -> Result<Self> {
         let (bytes, what) = (quads * size_of::<Quad>(), "covariances");
         if bytes < HUGE_PAGE {
-            return filled(Quad::ZERO, quads, what).map(Self::Small);
+            return filled(Aligned::zeroed(), quads.div_ceil(2), what).map(Self::Small);
         }
         let map = MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE));
         let map = map.map_err(|_| out_of_memory::<Quad>(quads, what))?;
@@ -44,7 +50,7 @@ impl Block {
     #[inline(always)]
     fn quads(&self) -> &[Quad] {
         match self {
-            Self::Small(quads) => quads,
+            Self::Small(lines) => bytemuck::cast_slice(lines),
             Self::Large(map) => bytemuck::cast_slice(map),
         }
     }
@@ -52,7 +58,7 @@ impl Block {
     #[inline(always)]
     fn quads_mut(&mut self) -> &mut [Quad] {
         match self {
-            Self::Small(quads) => quads,
+            Self::Small(lines) => bytemuck::cast_slice_mut(lines),
             Self::Large(map) => bytemuck::cast_slice_mut(map),
         }
     }

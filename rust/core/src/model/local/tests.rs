@@ -5,6 +5,7 @@ use proptest::prelude::*;
 
 use super::{Effort, Kernels, Local, Point};
 use crate::linalg::bound::{LANES, Shift, Shifts};
+use crate::model::buffers::ColumnSums;
 use crate::rule::WidthParams;
 use crate::scaling::Scaled;
 use crate::tests::support::{Random, changes, config, kinds, randoms};
@@ -27,7 +28,7 @@ fn check_bounds(store: &impl Kernels, labels: usize, magnitude: f64, random: &mu
     let mut bounds = multiples.clone();
     let none = [Shift::default()];
     let shifted = points.each_ref().map(|point| (point, Shifts(&none)));
-    store.bound_all(&shifted, &params, &mut bounds, &mut Vec::new(), effort).unwrap();
+    store.bound_all(&shifted, &params, &mut bounds, &mut ColumnSums::default(), effort).unwrap();
     for (row, point) in points.iter().enumerate() {
         for index in 0..labels {
             let exact = store.moments(index, point, |_| 0.0, effort).unwrap();

@@ -1,6 +1,10 @@
 //! The few vector operations that the kernels are written in, and the choice of instructions.
 //!
-//! Every level works on four `f64` at a time, so one memory layout serves them all.
+//! Every level works on four `f64` at a time, so one memory layout serves them all. AVX-512 does
+//! two such quads at once, and rounds exactly as AVX2 does.
+
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -26,6 +30,14 @@ impl Quad {
 /// Two neighbouring 16-bit values for each of eight labels.
 pub(crate) type Pairs = [[i16; 2]; 8];
 
+/// Those for sixteen: one cache line.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+pub(crate) struct Line(pub [Pairs; 2]);
+
+/// Two quads, which a wide level holds in one register.
+pub(crate) type Wide = [Quad; 2];
+
 /// Applies an operator lane by lane.
 macro_rules! lanewise {
     ($a:ident $op:tt $b:ident) => {
@@ -36,6 +48,9 @@ macro_rules! lanewise {
 /// Proof that a level's instructions exist, and the operations in them. The defaults are plain
 /// Rust. All but `mul_add` round alike at every level.
 pub(crate) trait Lanes: Copy {
+    /// Whether there are 32 registers, each of which holds a [`Wide`].
+    const IS_WIDE: bool = false;
+
     #[inline(always)]
     fn add(self, a: Quad, b: Quad) -> Quad {
         lanewise!(a + b)
@@ -61,6 +76,46 @@ pub(crate) trait Lanes: Copy {
     #[inline(always)]
     fn sums(self, quads: [Quad; 4]) -> Quad {
         Quad(quads.map(|Quad(q)| (q[0] + q[1]) + (q[2] + q[3])))
+    }
+
+    #[inline(always)]
+    fn join(self, low: Quad, high: Quad) -> Wide {
+        [low, high]
+    }
+
+    #[inline(always)]
+    fn mul_wide(self, a: Wide, b: Wide) -> Wide {
+        [self.mul(a[0], b[0]), self.mul(a[1], b[1])]
+    }
+
+    #[inline(always)]
+    fn mul_add_wide(self, a: Wide, b: Wide, c: Wide) -> Wide {
+        [self.mul_add(a[0], b[0], c[0]), self.mul_add(a[1], b[1], c[1])]
+    }
+
+    /// The sums of eight quads.
+    #[inline(always)]
+    fn sums_wide(self, [a, b, c, d]: [Wide; 4]) -> Wide {
+        [self.sums([a[0], a[1], b[0], b[1]]), self.sums([c[0], c[1], d[0], d[1]])]
+    }
+
+    /// The first halves of two, and their second halves.
+    #[inline(always)]
+    fn transpose(self, a: Wide, b: Wide) -> [Wide; 2] {
+        [[a[0], b[0]], [a[1], b[1]]]
+    }
+
+    /// [`pair_dots`](Self::pair_dots) for both halves of a line.
+    #[inline(always)]
+    fn pair_dots_wide(self, line: &Line, pair: [i16; 2], sums: [[i32; 8]; 2]) -> [[i32; 8]; 2] {
+        [self.pair_dots(line.0[0], pair, sums[0]), self.pair_dots(line.0[1], pair, sums[1])]
+    }
+
+    #[inline(always)]
+    fn add_dots(self, parts: [[[i32; 8]; 2]; 4]) -> [[i32; 8]; 2] {
+        let sum =
+            |half: usize, i: usize| parts.iter().fold(0, |sum, it| it[half][i].wrapping_add(sum));
+        [0, 1].map(|half| std::array::from_fn(|i| sum(half, i)))
     }
 
     /// For each of eight labels, `sums` plus the dot product of its pair with `pair`.
@@ -94,68 +149,6 @@ pub(crate) trait Lanes: Copy {
 
 impl Lanes for pulp::Scalar {}
 
-#[cfg(target_arch = "x86_64")]
-impl Lanes for pulp::x86::V3 {
-    #[inline(always)]
-    fn add(self, a: Quad, b: Quad) -> Quad {
-        pulp::cast(self.avx._mm256_add_pd(pulp::cast(a), pulp::cast(b)))
-    }
-
-    #[inline(always)]
-    fn mul(self, a: Quad, b: Quad) -> Quad {
-        pulp::cast(self.avx._mm256_mul_pd(pulp::cast(a), pulp::cast(b)))
-    }
-
-    #[inline(always)]
-    fn div(self, a: Quad, b: Quad) -> Quad {
-        pulp::cast(self.avx._mm256_div_pd(pulp::cast(a), pulp::cast(b)))
-    }
-
-    #[inline(always)]
-    fn mul_add(self, a: Quad, b: Quad, c: Quad) -> Quad {
-        pulp::cast(self.fma._mm256_fmadd_pd(pulp::cast(a), pulp::cast(b), pulp::cast(c)))
-    }
-
-    #[inline(always)]
-    fn sums(self, [a, b, c, d]: [Quad; 4]) -> Quad {
-        let ab = self.avx._mm256_hadd_pd(pulp::cast(a), pulp::cast(b));
-        let cd = self.avx._mm256_hadd_pd(pulp::cast(c), pulp::cast(d));
-        let crossed = self.avx._mm256_permute2f128_pd::<0x21>(ab, cd);
-        pulp::cast(self.avx._mm256_add_pd(crossed, self.avx._mm256_blend_pd::<0b1100>(ab, cd)))
-    }
-
-    #[inline(always)]
-    fn pair_dots(self, pairs: Pairs, pair: [i16; 2], sums: [i32; 8]) -> [i32; 8] {
-        let pair = self.avx._mm256_set1_epi32(pulp::cast(pair));
-        let dots = self.avx2._mm256_madd_epi16(pulp::cast(pairs), pair);
-        pulp::cast(self.avx2._mm256_add_epi32(pulp::cast(sums), dots))
-    }
-
-    #[inline(always)]
-    fn mul_add_narrow(self, a: f32, b: [f32; 8], c: [f32; 8]) -> [f32; 8] {
-        pulp::cast(self.fma._mm256_fmadd_ps(
-            self.avx._mm256_set1_ps(a),
-            pulp::cast(b),
-            pulp::cast(c),
-        ))
-    }
-
-    #[inline(always)]
-    fn within(self, values: [f32; 8], from: f32, below: f32) -> u32 {
-        use std::arch::x86_64::{_CMP_GE_OQ, _CMP_NGE_UQ};
-        let (avx, values) = (self.avx, pulp::cast(values));
-        let reached = avx._mm256_cmp_ps::<_CMP_GE_OQ>(values, avx._mm256_set1_ps(from));
-        let under = avx._mm256_cmp_ps::<_CMP_NGE_UQ>(values, avx._mm256_set1_ps(below));
-        avx._mm256_movemask_ps(avx._mm256_and_ps(reached, under)) as u32
-    }
-
-    #[inline(always)]
-    fn prefetch<T>(self, item: &T) {
-        self.sse
-            ._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(std::ptr::from_ref(item).cast());
-    }
-}
-
 /// A set of instructions that this CPU has.
 #[derive(Debug, Clone, Copy)]
 pub enum Level {
@@ -163,16 +156,19 @@ pub enum Level {
     Scalar,
     #[cfg(target_arch = "x86_64")]
     Avx2(pulp::x86::V3),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(x86::Avx512),
 }
 
 impl Level {
     /// The levels of this CPU, the best last.
     pub fn available() -> impl Iterator<Item = Self> {
         #[cfg(target_arch = "x86_64")]
-        let wider = pulp::x86::V3::try_new().map(Self::Avx2);
+        let wider =
+            [pulp::x86::V3::try_new().map(Self::Avx2), x86::Avx512::try_new().map(Self::Avx512)];
         #[cfg(not(target_arch = "x86_64"))]
-        let wider = None;
-        std::iter::once(Self::Scalar).chain(wider)
+        let wider = [None];
+        std::iter::once(Self::Scalar).chain(wider.into_iter().flatten())
     }
 
     pub fn best() -> Self {
@@ -184,6 +180,8 @@ impl Level {
             Self::Scalar => "scalar",
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(_) => "avx2",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(_) => "avx512",
         }
     }
 }
@@ -204,6 +202,14 @@ macro_rules! dispatch {
             }
             #[cfg(target_arch = "x86_64")]
             $crate::base::simd::Level::Avx2(token) => token.vectorize($crate::base::simd::once(
+                #[inline(always)]
+                || {
+                    let $lanes = token;
+                    $body
+                },
+            )),
+            #[cfg(target_arch = "x86_64")]
+            $crate::base::simd::Level::Avx512(token) => token.vectorize($crate::base::simd::once(
                 #[inline(always)]
                 || {
                     let $lanes = token;
@@ -237,6 +243,46 @@ pub(crate) fn dot(lanes: impl Lanes, a: &[Quad], b: &[Quad]) -> f64 {
         even = lanes.mul_add(*a, *b, even);
     }
     lanes.add(even, odd).sum()
+}
+
+/// For each of N rows of pairs, its dot products with the sixteen vectors that run down `lines`.
+#[inline(always)]
+pub(crate) fn line_dots<L: Lanes, const N: usize>(
+    lanes: L,
+    mut lines: &[Line],
+    mut rows: [&[[i16; 2]]; N],
+) -> [[[i32; 8]; 2]; N] {
+    let mut dots = [[[0; 8]; 2]; N];
+    // A wide level multiplies and adds in one slow instruction, so it needs more sums in flight.
+    if L::IS_WIDE {
+        let (fours, rest) = lines.as_chunks::<4>();
+        let mut parts = [dots; 4];
+        let mut pairs = [&[][..]; N];
+        for n in 0..N {
+            pairs[n] = &rows[n].as_chunks::<4>().0[..fours.len()];
+            rows[n] = &rows[n][4 * fours.len()..];
+        }
+        for (p, four) in fours.iter().enumerate() {
+            for k in 0..4 {
+                for n in 0..N {
+                    parts[k][n] = lanes.pair_dots_wide(&four[k], pairs[n][p][k], parts[k][n]);
+                }
+            }
+        }
+        for n in 0..N {
+            dots[n] = lanes.add_dots([parts[0][n], parts[1][n], parts[2][n], parts[3][n]]);
+        }
+        lines = rest;
+    }
+    for row in &mut rows {
+        *row = &row[..lines.len()];
+    }
+    for (p, line) in lines.iter().enumerate() {
+        for n in 0..N {
+            dots[n] = lanes.pair_dots_wide(line, rows[n][p], dots[n]);
+        }
+    }
+    dots
 }
 
 pub(crate) fn flat(quads: &[Quad]) -> &[f64] {
