@@ -8,6 +8,7 @@ import pytest
 
 import shortlist
 from shortlist import DataFileError, Learner, Ledger, Text
+from shortlist._logs import LogOptions, messages_for, open_log
 
 ITEMS = pd.DataFrame(
     {
@@ -135,6 +136,15 @@ def test_wide_items_keep_their_commonest_values_within_the_limit():
     assert (features["kind"], features["genres"]) == (["0", "1", "2"], Text(1024))
     assert (len(features["brand_id"]), features["brand_id"][0]) == (4096 - 3 - 1024, "10")
     assert any("'brand_id' keeps its 3,069 commonest values" in note for note in result.notes)
+
+
+def test_items_get_fewer_columns_beside_very_many_words_in_the_requests():
+    queries = [" ".join(f"w{row}x{word}" for word in range(512)) for row in range(64)]
+    log = pd.DataFrame({"label": [11, 12] * 32, "click": [0, 1] * 32, "query": queries})
+    with open_log(
+        log, LogOptions.of({"items": ITEMS[["item_id", "plot"]]}), messages_for(log)
+    ) as read:
+        assert next(read.events()).label_features == {"plot": Text(2**24 // (64 * 512))}
 
 
 @pytest.mark.parametrize(

@@ -177,3 +177,10 @@ def test_a_model_reads_a_later_file_as_it_read_the_first(tmp_path):
         learner = shortlist.train(tmp_path / "later", model=twin).learner
     twin.update({"zip": 75001, "query": "flights"}, ["a"], clicked=[])
     assert learner.to_bytes() == twin.to_bytes()
+
+
+@pytest.mark.filterwarnings("ignore:.*filled")
+@pytest.mark.parametrize("flags", ["--scaling none", "--rule paper"])
+def test_a_file_with_gaps_is_saved_by_a_learner_that_takes_none(tmp_path, flags):
+    learner, _ = simulated(tmp_path, "x,tags\n1,a\n,b\n3,a\n", "--tags", "tags", *flags.split())
+    assert learner.rounds == 3

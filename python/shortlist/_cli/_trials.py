@@ -111,7 +111,12 @@ class Trials:
 
 def _as_saved(data: Dataset, plan: Plan) -> tuple[Any, dict[str, Any]]:
     """The features and options with which a learner also takes the file's own rows."""
-    gaps = {"missing": "mean"} if data._has_gaps and plan.options.get("rule") != "paper" else {}
+    # Only automatic scaling learns the means.
+    has_means = plan.options.get("rule") != "paper" and plan.options.get("scaling") in (
+        None,
+        "auto",
+    )
+    gaps = {"missing": "mean"} if data._has_gaps and has_means else {}
     if data._schema is not None:
         return data._schema, gaps
     count = data.X.shape[1]

@@ -170,7 +170,8 @@ def _read(args: argparse.Namespace) -> Dataset:
 def _items(args: argparse.Namespace, data: Dataset) -> dict[str, Any]:
     messages, labels = Messages(args.items), list(data.label_names)
     items = read_items(args.items, messages, LogOptions.of({"encoding": args.encoding}), labels)
-    rows = items.rows_for(None)
+    met = len(np.unique(data.X.indices)) if isinstance(data.X, SparseMatrix) else data.X.shape[1]
+    rows = items.rows_for(None, met)
     rows.check_overlap(labels)
     arguments = {"label_features": rows.features, "label_rows": rows.of(labels)}
     rows.report()

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, Protocol, TypeAlias
 
+from .._core import split_words
 from .._features import Hashed, Text
 from .._tables import (
     MOST_CATEGORIES,
@@ -31,7 +32,7 @@ from .._textio import Messages, counted, listed, quote
 from .._types import Features, Row
 from ._options import LogOptions
 from ._readers import Categories, Lists, Numbers, Vectors, Words, refusal
-from ._side import MOST_COLUMNS, TEXT_BUCKETS, are_joined_names, shares
+from ._side import MOST_COLUMNS, TEXT_BUCKETS, are_joined_names, room_beside, shares
 from ._survey import Sample, Survey
 
 Reader: TypeAlias = Numbers | Vectors | Categories | Words | Lists
@@ -82,6 +83,7 @@ class Encoding:
     """`forced` has the user's kind for some columns. Columns `asked` for are all kept.
 
     `kind` is the learner's argument that these columns are for, such as `label_features`.
+    Label features are kept narrower beside many `request_columns`.
     `by_row` says that each row is a request. `used` has the feature for each column that is one.
     """
 
@@ -96,6 +98,7 @@ class Encoding:
         kind: str,
         asked: bool,
         by_row: bool,
+        request_columns: int = 0,
     ) -> None:
         self._survey, self._forced, self._messages = survey, forced, messages
         self._by_row, self._is_fixed = by_row, isinstance(model, list | dict | int)
@@ -104,6 +107,7 @@ class Encoding:
         """Whether a schema is to be made that fits in `MOST_COLUMNS`."""
         cells = (cell for each in survey.samples for cell in list(each.counts)[:200])
         self._decimal = replace(decimal, likely=decimal.likely or decimal_mark(cells))
+        self._request_columns = request_columns
         self._left_out: dict[str, list[str]] = {}
         self.used: dict[int, Feature] = {}
         if isinstance(model, list | dict):
@@ -124,6 +128,20 @@ class Encoding:
     def has_gaps(self) -> bool:
         numbers = [at for at, each in self.used.items() if each.kind in (Kind.NUMBER, Kind.VECTOR)]
         return any(self._survey.samples[at].has_gaps for at in numbers)
+
+    def columns_met(self, requests: int) -> int:
+        """About how many columns the rows of so many requests set."""
+        total = 0
+        for at, feature in self.used.items():
+            cells = self._survey.samples[at].counts
+            if feature.kind in (Kind.NUMBER, Kind.VECTOR):
+                total += len(feature.names)
+                continue
+            is_whole = feature.kind in (Kind.CATEGORY, Kind.ID)
+            names = cells if is_whole else {word for cell in cells for word in split_words(cell)}
+            # The sample ends early only where new cells keep coming.
+            total += len(names) * requests // max(cells.total(), 1)
+        return min(total, self.features.buckets) if isinstance(self.features, Hashed) else total
 
     def rows(self, lines: Sequence[int], cells: Cells) -> list[Row]:
         columns: list[Any] = []
@@ -315,7 +333,8 @@ class Encoding:
                 f"{MOST_COLUMNS:,}; drop some columns, or shorten the vectors"
             )
         kinds: dict[int, Any] = {}
-        for at, width in shares(wishes, MOST_COLUMNS - numbers).items():
+        room = room_beside(numbers, self._request_columns)
+        for at, width in shares(wishes, room).items():
             feature = self.used[at]
             if not width:
                 reason = "no room" if wishes[at] else "no value comes twice"
@@ -326,7 +345,7 @@ class Encoding:
                 if width < wishes[at]:
                     self._messages.note(
                         f"{quote(feature.name)} keeps its {width:,} commonest values, so that the "
-                        f"{self._what} fit in {MOST_COLUMNS:,} columns"
+                        f"{self._what} fit in {numbers + room:,} columns"
                     )
                 among = Categories(categories(Counter(names[at][:width]))[0])
                 kinds[at] = schema_categories(among.categories, self._survey.samples[at].counts)

@@ -71,8 +71,8 @@ class Items:
         )
         messages.note(f"{counted(len(rows), 'item')}, named by {quote(table.names[at])}")
 
-    def rows_for(self, model: Learner | None) -> "ItemRows":
-        """For this model's label features, or for those that suit the table."""
+    def rows_for(self, model: Learner | None, request_columns: int = 0) -> "ItemRows":
+        """For this model's label features, or for those that suit the table and such requests."""
         features = None if model is None else model.label_features
         encoding = Encoding(
             self._survey,
@@ -83,6 +83,7 @@ class Items:
             kind="label_features",
             asked=False,
             by_row=True,
+            request_columns=request_columns,
         )
         if not encoding.used:
             raise self._messages.error(

@@ -102,7 +102,10 @@ class _Reader:
         label_rows = self._label_rows(entry["labels"], entry, "label_rows")
         if self._item_rows is not None:
             logged["label_features"] = self._item_rows.features
-            options |= {"sharing": None, "missing": "mean"} if entry["rule"] == "default" else {}
+            options["sharing"] = None
+            # A label that comes later may have no item.
+            if options.get("scaling") == "auto":
+                options["missing"] = "mean"
         return Start(
             line,
             entry["labels"],

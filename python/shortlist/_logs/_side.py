@@ -5,7 +5,16 @@ from collections.abc import Mapping
 
 MOST_COLUMNS = 4096
 TEXT_BUCKETS = 1024
+# The shared model keeps 16 bytes for each label column and each request column that it has met.
+_MOST_CELLS = 2**24
+_LEAST_ROOM = 128
 _SEPARATORS = "|;,"
+
+
+def room_beside(numbers: int, request_columns: int) -> int:
+    """The columns that names and words may take, beside so many numbers."""
+    affordable = _MOST_CELLS // max(request_columns, 1) - numbers
+    return min(MOST_COLUMNS - numbers, max(affordable, _LEAST_ROOM))
 
 
 def shares(wishes: Mapping[int, int], room: int) -> dict[int, int]:

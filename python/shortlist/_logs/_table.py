@@ -148,7 +148,7 @@ class TableLog:
         if pairs is not None:
             start.pair_features, has_gaps = pairs.features, has_gaps or pairs.has_gaps()
         if items is not None:
-            rows = items.rows_for(model)
+            rows = items.rows_for(model, encoding.columns_met(self._sizes.total()))
             rows.check_overlap([ids[label] for label in labels])
             start.label_features, start.label_rows = rows.features, rows.of(start.labels)
             has_gaps = has_gaps or rows.has_gaps
