@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from ._core import Slate, Slates, __version__
 from ._errors import DataFileError, ModelFileError
+from ._explanation import Explanation
 from ._features import Hashed, Text
 from ._learner import Learner
 from ._ledger import Ledger
@@ -17,6 +18,7 @@ _Sequence.register(Slates)
 
 __all__ = [
     "DataFileError",
+    "Explanation",
     "Hashed",
     "Learner",
     "Ledger",

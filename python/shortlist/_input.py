@@ -42,6 +42,8 @@ class Layout:
     names: tuple[str, ...] | None
     categorical: Sequence[bool]
     hashed: bool
+    counts: Sequence[int] = ()
+    """How many names there were before each addition, and are now."""
 
     def is_matrix(self, x: Any) -> bool:
         if _is_sparse(x):
@@ -62,11 +64,11 @@ class Layout:
         if _frames.is_table(x):
             raise ValueError("x is a table: give one of its rows, or use the call for many rows")
         if self.names is not None or self.hashed:
-            names = _frames.row_names(x, self.names)
+            names = _frames.row_names(x, self._wanted(getattr(x, "_fields", ())))
             if names is not None:
                 _frames.check_names("x", names, None)
                 row = dict(zip(names, _frames.row_values(x), strict=True))
-                if self.names is not None and row.keys() != set(self.names):
+                if self.names is not None and row.keys() != set(self._wanted(names)):
                     self._check_keys("x", row)
                 return row
         if self.hashed and isinstance(x, set | frozenset):
@@ -169,7 +171,14 @@ class Layout:
 
     def _has_categories(self, values: int) -> bool:
         """Whether a row of this many values holds categories that are yet to be encoded."""
-        return values == len(self.categorical) and any(self.categorical)
+        return values in self.counts and any(self.categorical[:values])
+
+    def _wanted(self, given: Sequence[Any]) -> Any:
+        """The learner's names, less any that were added to it and are not among those given."""
+        if self.names is None or len(self.counts) < 2:
+            return self.names
+        first, added = self.names[: self.counts[0]], self.names[self.counts[0] :]
+        return (*first, *(name for name in added if name in given))
 
     def _table(self, table: _frames.Table) -> Any:
         if self.hashed:
@@ -177,15 +186,18 @@ class Layout:
         is_named = self.names is not None and table.is_named
         try:
             if is_named:
-                table.select(self.names or ())
+                wanted = self._wanted(table.names)
+                table.select(wanted)
+                if len(wanted) not in self.counts or wanted != (self.names or ())[: len(wanted)]:
+                    return table.records()
             if self._has_categories(len(table.names)):
-                return table.rows(self.categorical)
+                return table.rows(self.categorical[: len(table.names)])
             return table.numbers()
         except (TypeError, ValueError):
             records = table.records() if is_named else []
             if not records:
                 raise
-            if set(table.names) != set(self.names or ()):
+            if set(table.names) != set(self._wanted(table.names)):
                 self._check_keys("X", records[0])
             elif not any(map(self.respelt, records[:100])):
                 raise

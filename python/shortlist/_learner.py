@@ -171,6 +171,14 @@ class Learner(LearnerBase):
     def _owning(cls, state: State) -> Self:
         return LearnerBase.__new__(cls, state)
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if type(self) is Learner and name in _OPTIONS:
+            raise AttributeError(
+                f"{name} is an option, which assigning would not change: use "
+                f"learner.set_options({name}=...), and read it from learner.options"
+            )
+        super().__setattr__(name, value)
+
     def __reduce__(self) -> tuple[Callable[[bytes], Self], tuple[bytes], dict[str, object] | None]:
         return type(self).from_bytes, (self.to_bytes(),), vars(self) or None
 
@@ -181,3 +189,11 @@ class Learner(LearnerBase):
             f"<Learner: {self.rule} rule, {len(self.shows)} labels, {length}={options[length]}, "
             f"{self.rounds} rounds>"
         )
+
+
+_OPTIONS = {
+    name
+    for build in (Learner.__new__, Learner.paper)
+    for name in build.__kwdefaults__ or ()
+    if not name.startswith(("label_", "pair_"))
+}

@@ -10,7 +10,7 @@ from . import _files, _log
 from ._core import LedgerCore, Slate
 from ._errors import ModelFileError
 from ._learner import Learner
-from ._types import Explore, Groups, Id, Ids, Labels, Matrix, Pairs, Pins, Row, Values
+from ._types import Explore, Features, Groups, Id, Ids, Labels, Matrix, Of, Pairs, Pins, Row, Values
 
 
 class Ledger:
@@ -251,6 +251,41 @@ class Ledger:
         """
         self._core.set_label_rows(ids, rows, self._clock())
 
+    def add_features(self, spec: Features, *, of: Of = "row") -> None:
+        """`Learner.add_features`, logged. Pending decisions are learned as rows without them.
+
+        >>> ledger = Ledger(Learner(["news"], ["age"], size=1))
+        >>> ledger.add_features({"device": ["phone", "desk"]})
+        >>> ledger.select({"age": 31, "device": "phone"}, id=1)
+        Slate(['news'])
+        """
+        self._core.add_features(spec, of, self._clock())
+
+    def add_categories(self, name: str, values: Iterable[Id], *, of: Of = "row") -> None:
+        """`Learner.add_categories`, logged.
+
+        >>> ledger = Ledger(Learner(["news"], {"device": ["phone"]}, size=1))
+        >>> ledger.add_categories("device", ["tablet"])
+        >>> ledger.learner.features
+        {'device': ['phone', 'tablet']}
+        """
+        self._core.add_categories(name, values, of, self._clock())
+
+    def set_options(self, **options: Any) -> None:
+        """`Learner.set_options`, logged. It also takes `window` and `capacity`.
+
+        Those apply to the pending decisions too.
+
+        >>> ledger = Ledger(Learner(["news"], 0, size=1))
+        >>> ledger.set_options(window=60, exploration=0.2)
+        >>> ledger.window, ledger.learner.options["exploration"]
+        (60.0, 0.2)
+        """
+        own: dict[str, Any] = {
+            name: options.pop(name) for name in ("window", "capacity") if name in options
+        }
+        self._core.set_options(own, options, self._clock())
+
     def decay(self, keep: float) -> None:
         """`Learner.decay`, logged. Pending decisions will count in full.
 
@@ -271,10 +306,10 @@ class Ledger:
         if log is None:
             self._core.log_to(None)
             return
-        path, learner = _log_path(log), self.learner
+        path, rule = _log_path(log), self.learner.rule
 
-        def prepare(options: dict[str, Any]) -> tuple[str, object, str]:
-            return path, _log.prepare(path), _log.describe(learner, options, self.window)
+        def prepare(options: dict[str, Any], features: Any) -> tuple[str, object, str]:
+            return path, _log.prepare(path), _log.describe(features, rule, options, self.window)
 
         self._core.log_to(prepare)
 

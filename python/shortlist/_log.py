@@ -13,7 +13,16 @@ from ._errors import DataFileError
 from ._features import Hashed, IdCategories, Text
 from ._types import Features
 
-CHANGES = ("add_labels", "remove_labels", "set_labels", "set_label_rows", "decay")
+CHANGES = (
+    "add_labels",
+    "remove_labels",
+    "set_labels",
+    "set_label_rows",
+    "decay",
+    "add_features",
+    "add_categories",
+    "set_options",
+)
 FEATURE_KINDS = ("features", "label_features", "pair_features")
 FIRST_OPTIONS: dict[str, dict[str, Any]] = {
     "default": {"sharing": False, "growth": 0.0, "sampling": "centred", "rescale": False},
@@ -28,12 +37,38 @@ _OPENINGS = [
 _BLOCK = 1 << 16
 
 
-def describe(learner: LearnerBase, options: dict[str, Any], window: float) -> str:
-    """The members of a log's first line that the extension does not write itself."""
-    kinds = {name: getattr(learner, name) for name in FEATURE_KINDS}
-    members = {name: features_to_json(each) for name, each in kinds.items() if each is not None}
-    members |= {"rule": learner.rule, "options": options_to_json(options), "window": window}
-    return json.dumps(members, separators=(",", ":"))[1:-1]
+def describe(features: Any, rule: str, options: dict[str, Any], window: float) -> str:
+    """The members of a log's first line that the extension does not write itself.
+
+    `features` is the three kinds that the learner was built with, and what was added to them.
+    """
+    first, additions = features
+    kinds = zip(FEATURE_KINDS, first, strict=True)
+    line = {name: features_to_json(each) for name, each in kinds if each is not None}
+    if additions:
+        line["additions"] = [_as_json(each) for each in additions]
+    return members(line | {"rule": rule, "options": options, "window": window})
+
+
+def members(arguments: dict[str, Any]) -> str:
+    """A call's arguments, as members of its line."""
+    return json.dumps(_as_json(arguments), separators=(",", ":"))[1:-1]
+
+
+def _as_json(arguments: dict[str, Any]) -> dict[str, Any]:
+    if "spec" in arguments:
+        return arguments | {"spec": features_to_json(arguments["spec"])}
+    if "options" in arguments:
+        return arguments | {"options": options_to_json(arguments["options"])}
+    return arguments
+
+
+def add_logged(learner: LearnerBase, line: dict[str, Any]) -> None:
+    """Makes the addition on an `add_features` or `add_categories` line, or among a start line's."""
+    if "spec" in line:
+        learner.add_features(features_from_json(line["spec"]), of=line["of"])
+    else:
+        learner.add_categories(line["name"], line["values"], of=line["of"])
 
 
 def logged_options(start: dict[str, Any]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ PositionCosts: TypeAlias = (
     Literal["constant", "linear"] | Callable[[int, int], float] | Sequence[Sequence[float]]
 )
 Explore: TypeAlias = Literal["optimistic", "sample", "none"]
+Of: TypeAlias = Literal["row", "label", "pair"]
 Link: TypeAlias = Literal["logistic", "square", "exponential"]
 
 # These come from libraries that need not be installed.

@@ -1,9 +1,12 @@
 //! The calls of `shortlist.Learner`. Python inherits them, so no frame of its own is in their way.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
 use numpy::{IntoPyArray, PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 use shortlist_core::base::simd::Level;
+use shortlist_core::input::Addition;
 use shortlist_core::learner::{Among, LONG_WORK, Quantity, Shown};
 use shortlist_core::ledger::Change;
 use shortlist_core::rule::Rule;
@@ -16,21 +19,55 @@ use crate::convert::scalars::{self, optional, real};
 use crate::convert::side::Readers;
 use crate::convert::{features, ids, options, within_rows};
 use crate::errors::Outcome;
-use crate::lock::Lock;
+use crate::lock::{Lock, Turn};
 use crate::results::{self, check_room};
 use crate::signals::call_back;
 use crate::slate::{Slate, Slates};
 use crate::state::State;
+use crate::{explain, reshape};
 
 // Its name is the one that users know, since Python's own messages about arguments give it.
 #[pyclass(frozen, subclass, name = "Learner", module = "shortlist._core")]
 pub struct LearnerBase {
     pub lock: Lock,
-    pub readers: Readers,
+    /// Locked only with the GIL held and around no Python code, so it is always free.
+    readers: Mutex<Arc<Readers>>,
     pub rule: Rule,
 }
 
 impl LearnerBase {
+    #[inline]
+    pub fn readers(&self) -> Arc<Readers> {
+        self.readers.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Adds columns in a turn, by way of `apply`. New readers come only once the learner can take
+    /// any row that they read, and it can take any that the old ones do.
+    pub fn add_columns(
+        &self,
+        turn: &Turn,
+        py: Python,
+        addition: Addition,
+        apply: impl FnOnce(Change, &mut Learner, &mut Watch) -> shortlist_core::Result<()> + Send,
+    ) -> Outcome<()> {
+        if addition.added.width() == 0 {
+            return Ok(());
+        }
+        let (inputs, missing) =
+            (turn.learner().inputs().with(addition.clone())?, turn.learner().options().missing);
+        let (readers, members) =
+            (Readers::new(py, &inputs, missing)?, reshape::logged(py, &addition)?);
+        turn.write(py, LONG_WORK, |learner, watch| {
+            apply(Change::Columns(addition, members), learner, watch).and_then(|()| watch.finish())
+        })?;
+        let old = std::mem::replace(
+            &mut *self.readers.lock().unwrap_or_else(PoisonError::into_inner),
+            Arc::new(readers),
+        );
+        drop(old);
+        Ok(())
+    }
+
     /// Reads something that takes about `each` multiply-adds for each label.
     fn look<R: Send>(
         &self,
@@ -57,7 +94,7 @@ impl LearnerBase {
         let (result, rescaled) = self.lock.write(py, work, |learner, watch| {
             Ok((learn(learner, watch)?, learner.take_rescaled()))
         })?;
-        self.readers.warn(py, rescaled);
+        self.readers().warn(py, rescaled);
         Ok(result)
     }
 
@@ -67,10 +104,10 @@ impl LearnerBase {
         shown: &Bound<PyAny>,
         arguments: RequestArguments,
     ) -> Outcome<Bound<'py, PyAny>> {
-        let (py, reader) = (x.py(), &self.readers.row);
+        let (py, reader) = (x.py(), &self.readers().row);
         if !reader.is_matrix(x)? {
             let (row, shown, request) =
-                (reader.row(x)?, ids::shown(shown)?, arguments.for_one(&self.readers)?);
+                (reader.row(x)?, ids::shown(shown)?, arguments.for_one(&self.readers())?);
             let work = |learner: &Learner| {
                 learner
                     .select_work(row.stored(), &request)
@@ -84,7 +121,7 @@ impl LearnerBase {
         let held = reader.matrix(x)?;
         let rows = held.matrix()?;
         let shown = feedback::slates(&within_rows("shown", shown, rows.rows())?)?;
-        let batch = arguments.for_many(&self.readers, rows.rows(), None)?;
+        let batch = arguments.for_many(&self.readers(), rows.rows(), None)?;
         let (chances, longest) = self.lock.read(
             py,
             |_| LONG_WORK,
@@ -100,11 +137,11 @@ impl LearnerBase {
         pairs: Argument,
         quantity: Quantity,
     ) -> Outcome<Bound<'py, PyAny>> {
-        let (py, reader) = (x.py(), &self.readers.row);
+        let (py, reader) = (x.py(), &self.readers().row);
         let work = |learner: &Learner, stored| learner.values_work(stored);
         if !reader.is_matrix(x)? {
             let (row, mut eligible) = (reader.row(x)?, optional("eligible", eligible, ids::ids)?);
-            let pairs = self.readers.pairs(pairs, &mut eligible)?;
+            let pairs = self.readers().pairs(pairs, &mut eligible)?;
             let among = Among { eligible: eligible.as_deref(), pairs: pairs.as_deref() };
             let work = |learner: &Learner| work(learner, row.stored());
             let values = self.lock.read(py, work, |learner, watch| {
@@ -114,7 +151,7 @@ impl LearnerBase {
         }
         let held = reader.matrix(x)?;
         let rows = held.matrix()?;
-        let (eligible, pairs) = eligible_and_pairs(&self.readers, eligible, pairs, rows.rows())?;
+        let (eligible, pairs) = eligible_and_pairs(&self.readers(), eligible, pairs, rows.rows())?;
         let among = |i| Among {
             eligible: eligible.get(i).as_deref(),
             pairs: pairs.as_ref().map(|pairs| pairs.get(i)),
@@ -146,7 +183,11 @@ impl LearnerBase {
         let learner = state.take()?;
         let readers = Readers::new(state.py(), learner.inputs(), learner.options().missing)?;
         readers.follow(learner.fits());
-        Ok(Self { readers, rule: learner.options().rule, lock: Lock::new(learner) })
+        Ok(Self {
+            readers: Mutex::new(Arc::new(readers)),
+            rule: learner.options().rule,
+            lock: Lock::new(learner),
+        })
     }
 
     /// Choose the slate for the row `x`. This changes nothing.
@@ -180,7 +221,7 @@ impl LearnerBase {
         groups: Argument,
         max_per_group: Argument,
     ) -> Outcome<Slate> {
-        let row = self.readers.row.row(x)?;
+        let row = self.readers().row.row(x)?;
         let rules = RuleArguments { pin, values, groups, max_per_group };
         let request = RequestArguments {
             size,
@@ -193,7 +234,7 @@ impl LearnerBase {
             propensities,
             rules,
         }
-        .for_one(&self.readers)?;
+        .for_one(&self.readers())?;
         let work = |learner: &Learner| learner.select_work(row.stored(), &request);
         let picks = self.lock.read(x.py(), work, |learner, _| learner.select(&row, &request))?;
         Ok(Slate { picks, link: self.rule.link(), has_propensities: propensities })
@@ -260,9 +301,9 @@ impl LearnerBase {
         rewards: Argument,
         pairs: Argument,
     ) -> Outcome<()> {
-        let (row, ids) = (self.readers.row.row(x)?, ids::shown(shown)?);
+        let (row, ids) = (self.readers().row.row(x)?, ids::shown(shown)?);
         let (feedback, pairs) =
-            (Feedback::new(clicked, rewards)?, self.readers.shown_pairs(pairs, shown, &ids)?);
+            (Feedback::new(clicked, rewards)?, self.readers().shown_pairs(pairs, shown, &ids)?);
         let shown = Shown { ids: &ids, pairs: pairs.as_deref() };
         self.learn(
             x.py(),
@@ -297,7 +338,7 @@ impl LearnerBase {
         max_per_group: Argument,
         threads: Argument,
     ) -> Outcome<Slates> {
-        let held = self.readers.row.matrix(X)?;
+        let held = self.readers().row.matrix(X)?;
         let rows = held.matrix()?;
         let rules = RuleArguments { pin, values, groups, max_per_group };
         let arguments = RequestArguments {
@@ -311,7 +352,7 @@ impl LearnerBase {
             propensities,
             rules,
         };
-        let batch = arguments.for_many(&self.readers, rows.rows(), threads)?;
+        let batch = arguments.for_many(&self.readers(), rows.rows(), threads)?;
         let picks = self.lock.read(
             X.py(),
             |learner| learner.row_work(&rows, &batch).saturating_mul(rows.rows()),
@@ -339,7 +380,7 @@ impl LearnerBase {
         rewards: Argument<'_, 'py>,
         pairs: Argument,
     ) -> Outcome<()> {
-        let held = self.readers.row.matrix(X)?;
+        let held = self.readers().row.matrix(X)?;
         let rows = held.matrix()?;
         let within = |name: &str, value: &Bound<'py, PyAny>| within_rows(name, value, rows.rows());
         let slates = within("shown", shown)?;
@@ -348,7 +389,7 @@ impl LearnerBase {
             optional("clicked", clicked, within)?.as_ref(),
             optional("rewards", rewards, within)?.as_ref(),
         )?;
-        let pairs = feedback::batch_pairs(&self.readers, pairs, &slates, &shown)?;
+        let pairs = feedback::batch_pairs(&self.readers(), pairs, &slates, &shown)?;
         self.learn(
             X.py(),
             |learner| learner.batch_work(&rows, shown.items().len()),
@@ -365,7 +406,7 @@ impl LearnerBase {
     /// (2, [2.0, 1.0, 0.0])
     fn update_full(this: &Bound<Self>, X: &Bound<PyAny>, Y: &Bound<PyAny>) -> Outcome<()> {
         let (held, labelled) =
-            (this.get().readers.row.matrix(X)?, Borrowed::by_label("Y", Y, this)?);
+            (this.get().readers().row.matrix(X)?, Borrowed::by_label("Y", Y, this)?);
         let (rows, rewards) = (held.matrix()?, labelled.matrix()?);
         this.get().learn(
             X.py(),
@@ -432,10 +473,11 @@ impl LearnerBase {
     /// 'full'
     #[pyo3(signature = (X, *, pairs=None))]
     fn calibrate(&self, X: &Bound<PyAny>, pairs: Argument) -> Outcome<()> {
-        let held = self.readers.row.matrix(X)?;
+        let held = self.readers().row.matrix(X)?;
         let rows = held.matrix()?;
         let pairs = optional("pairs", pairs, |name, pairs| {
-            let reader = self.readers.pair_reader()?;
+            let readers = self.readers();
+            let reader = readers.pair_reader()?;
             reader.about(name, reader.matrix(pairs, None))
         })?;
         let pairs = pairs.as_ref().map(Borrowed::matrix).transpose()?;
@@ -469,7 +511,7 @@ impl LearnerBase {
     /// ['news', 'sport']
     #[pyo3(signature = (ids, rows=None))]
     fn add_labels(&self, ids: &Bound<PyAny>, rows: Argument) -> Outcome<()> {
-        self.change(ids.py(), Change::Add(self.readers.changed_labels(ids, rows)?))
+        self.change(ids.py(), Change::Add(self.readers().changed_labels(ids, rows)?))
     }
 
     /// Remove labels and all that was learned of them.
@@ -494,7 +536,7 @@ impl LearnerBase {
     /// ['sport', 'music']
     #[pyo3(signature = (ids, rows=None))]
     fn set_labels(&self, ids: &Bound<PyAny>, rows: Argument) -> Outcome<()> {
-        self.change(ids.py(), Change::Set(self.readers.changed_labels(ids, rows)?))
+        self.change(ids.py(), Change::Set(self.readers().changed_labels(ids, rows)?))
     }
 
     /// Give labels new rows, as `add_labels` takes them. What each has learned for itself stays.
@@ -506,7 +548,79 @@ impl LearnerBase {
     /// 1
     #[pyo3(signature = (ids, rows=None))]
     fn set_label_rows(&self, ids: &Bound<PyAny>, rows: Argument) -> Outcome<()> {
-        self.change(ids.py(), Change::SetRows(self.readers.changed_labels(ids, rows)?))
+        self.change(ids.py(), Change::SetRows(self.readers().changed_labels(ids, rows)?))
+    }
+
+    /// Add features, given as the learner's own were. They start at the prior and go last.
+    ///
+    /// `of` is "row", "label" or "pair". A row may leave them out, and is then treated as before.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> learner = Learner(2, ["age"], size=1)
+    /// >>> learner.add_features(["income"])
+    /// >>> learner.features
+    /// ['age', 'income']
+    #[pyo3(signature = (spec, *, of="row"))]
+    fn add_features(&self, spec: &Bound<PyAny>, of: &str) -> Outcome<()> {
+        let addition = reshape::features(spec, of)?;
+        self.add_columns(&self.lock.turn(spec.py())?, spec.py(), addition, Change::apply)
+    }
+
+    /// Add categories to the feature `name`, as `add_features` adds features.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> learner = Learner(2, {"device": ["phone"]}, size=1)
+    /// >>> learner.add_categories("device", ["tablet"])
+    /// >>> learner.features
+    /// {'device': ['phone', 'tablet']}
+    #[pyo3(signature = (name, values, *, of="row"))]
+    fn add_categories(&self, name: &Bound<PyAny>, values: &Bound<PyAny>, of: &str) -> Outcome<()> {
+        let addition = reshape::categories(name, values, of)?;
+        self.add_columns(&self.lock.turn(name.py())?, name.py(), addition, Change::apply)
+    }
+
+    /// Change options that need no relearning.
+    ///
+    /// Those are the slate's, within its kind, `exploration`, `growth`, `sampling`, `examination`
+    /// and `unknown`; and the paper's `alpha`, `delta` and `norm_bound`.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> learner = Learner(5, 0, size=1)
+    /// >>> learner.set_options(size=3)
+    /// >>> len(learner.select([]))
+    /// 3
+    #[pyo3(signature = (**options))]
+    fn set_options(&self, py: Python, options: Option<Bound<PyDict>>) -> Outcome<()> {
+        let (given, turn) = (options.unwrap_or_else(|| PyDict::new(py)), self.lock.turn(py)?);
+        let new = reshape::options(&turn, &given)?;
+        turn.write(py, 0, |learner, _| learner.set_options(new))
+    }
+
+    /// Each feature's share of a label's margin for the row `x`, by name.
+    ///
+    /// With pair features, `pairs` has the label's row, as `update` takes it.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> learner = Learner(["news"], {"device": ["phone", "desk"]}, size=1)
+    /// >>> list(learner.explain({"device": "phone"}, "news").own)
+    /// ['(intercept)', 'device=phone']
+    #[pyo3(signature = (x, label, *, pairs=None))]
+    fn explain<'py>(
+        &self,
+        x: &Bound<'py, PyAny>,
+        label: &Bound<PyAny>,
+        pairs: Argument,
+    ) -> Outcome<Bound<'py, PyAny>> {
+        explain::explain(&self.lock, &self.readers(), x, label, pairs)
+    }
+
+    /// A label's weights on scaled rows, by name: its own, plus what the shared model gives it.
+    ///
+    /// >>> from shortlist import Learner
+    /// >>> Learner(["news"], ["age"], size=1).weights("news")
+    /// {'(intercept)': 0.0, 'age': 0.0}
+    fn weights<'py>(&self, label: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyDict>> {
+        explain::weights(&self.lock, label)
     }
 
     /// The bytes that `save` writes.
@@ -531,19 +645,27 @@ impl LearnerBase {
     /// The features as they were given: a count, names, a schema, or `Hashed`.
     #[getter]
     fn features<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        features::to_python(py, &self.readers.row.features)
+        features::to_python(py, &self.readers().row.features)
     }
 
     /// The labels' features as they were given, or None.
     #[getter]
     fn label_features<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        self.readers.label.as_ref().map(|it| features::to_python(py, &it.rows.features)).transpose()
+        self.readers()
+            .label
+            .as_ref()
+            .map(|it| features::to_python(py, &it.rows.features))
+            .transpose()
     }
 
     /// The pair features as they were given, or None.
     #[getter]
     fn pair_features<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        self.readers.pair.as_ref().map(|it| features::to_python(py, &it.rows.features)).transpose()
+        self.readers()
+            .pair
+            .as_ref()
+            .map(|it| features::to_python(py, &it.rows.features))
+            .transpose()
     }
 
     /// The number of updates so far.
@@ -606,7 +728,7 @@ impl LearnerBase {
 
     /// The widths finished, the widths abandoned, and the bytes read in a `select` on `x`.
     fn _effort(&self, x: &Bound<PyAny>) -> Outcome<(usize, usize, usize)> {
-        let row = self.readers.row.row(x)?;
+        let row = self.readers().row.row(x)?;
         let effort = self.look(x.py(), 0, |learner| learner.select_effort(&row))??;
         Ok((effort.exact, effort.abandoned, effort.bytes))
     }

@@ -5,11 +5,13 @@
 
 mod convert;
 mod errors;
+mod explain;
 mod learner;
 mod ledger;
 mod lock;
 mod pickled;
 mod readers;
+mod reshape;
 mod results;
 mod shard;
 mod signals;

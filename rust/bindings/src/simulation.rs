@@ -33,7 +33,7 @@ pub fn replay<'py>(
     let started = Instant::now();
     let (py, lock, given) = (learner.py(), &learner.get().lock, Given(options));
     let (rows, relevance) =
-        (learner.get().readers.row.matrix(X)?, Borrowed::by_label("Y", Y, learner)?);
+        (learner.get().readers().row.matrix(X)?, Borrowed::by_label("Y", Y, learner)?);
     let chances = given
         .optional("probabilities", |name, value| Ok(Borrowed::by_label(name, value, learner)?))?;
     let order = given.optional("order", |_, order| {
@@ -70,7 +70,7 @@ pub fn replay<'py>(
             replay.run(learner, work, watch).map(|()| learner.take_rescaled())
         })?;
         drop(turn);
-        learner.get().readers.warn(py, rescaled);
+        learner.get().readers().warn(py, rescaled);
         py.check_signals()?;
         if let Some(progress) = progress {
             progress.call1((replay.scorer.rounds(),))?;

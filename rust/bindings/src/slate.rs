@@ -133,6 +133,10 @@ impl Slate {
         Ok(format!("Slate({})", self.labels(py)?.repr()?))
     }
 
+    fn _repr_html_<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        this.py().import("shortlist._notebook")?.call_method1("slate_table", (this,))
+    }
+
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         let restore = py.get_type::<Self>().getattr("_restore")?;
         (restore, (self.link.name(), to_fields(py, &self.picks)?, self.has_propensities))

@@ -37,7 +37,7 @@ impl State {
     ) -> Outcome<Self> {
         let side = |name| Outcome::Ok(given.optional(name, features)?.map(Arc::new));
         let row = Arc::new(features("features", columns)?);
-        let inputs = Inputs { row, label: side("label_features")?, pair: side("pair_features")? };
+        let inputs = Inputs::new(row, side("label_features")?, side("pair_features")?);
         inputs.check(&options)?;
         let (py, rows) = (labels.py(), given.0.get_item("label_rows")?);
         let readers = Readers::new(py, &inputs, options.missing)?;

@@ -38,12 +38,15 @@ impl Encoder {
             Features::Named(schema) => {
                 for (feature, column) in schema.columns().iter().enumerate() {
                     let Kind::Categories { listed, ids: true } = &column.kind else { continue };
-                    for (column, id) in (schema.start(feature)..).zip(listed) {
+                    for (id, column) in listed
+                        .iter()
+                        .filter_map(|id| Some((id, schema.category(feature, id.clone())?)))
+                    {
                         ids.entry((feature, loosely(id))).or_insert(column);
                     }
                 }
             }
-            Features::Count(_) => {}
+            Features::Count(_) | Features::Grown(_) => {}
         }
         Self { missing, ids, names }
     }
@@ -219,7 +222,7 @@ pub fn may_spell_numbers(hashed: &Hashed, key: &Bound<PyAny>, value: &Bound<PyAn
 }
 
 /// Visits a value, or each value of a list.
-fn each_value(
+pub fn each_value(
     value: &Bound<PyAny>,
     mut visit: impl FnMut(&Bound<PyAny>) -> Outcome<()>,
 ) -> Outcome<()> {
@@ -230,7 +233,7 @@ fn each_value(
 }
 
 /// Visits the words of a text, or of each text in a list.
-fn words(
+pub fn words(
     value: &Bound<PyAny>,
     what: impl Fn() -> String,
     mut visit: impl FnMut(&str) -> Outcome<()>,

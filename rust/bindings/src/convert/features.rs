@@ -78,7 +78,9 @@ pub fn category(name: &str, item: &Bound<PyAny>) -> Outcome<Id> {
 /// The features, in the form that the constructor was given.
 pub fn to_python<'py>(py: Python<'py>, features: &Features) -> PyResult<Bound<'py, PyAny>> {
     let schema = match features {
-        Features::Count(width) => return Ok(PyInt::new(py, *width).into_any()),
+        Features::Count(_) | Features::Grown(_) => {
+            return Ok(PyInt::new(py, features.width()).into_any());
+        }
         Features::Hashed(Hashed { buckets, ids, text }) => {
             let roles = PyDict::new(py);
             roles.set_item("_ids", PyTuple::new(py, ids)?)?;

@@ -6,11 +6,11 @@ use pyo3::prelude::*;
 use pyo3::types::{PyInt, PyList, PyString};
 use shortlist_core::base::{MAX_TEXT_BYTES, memory};
 use shortlist_core::learner::PerRow;
-use shortlist_core::{Id, MAX_LABELS, ensure, vec_with_room};
+use shortlist_core::{Error, Id, MAX_LABELS, ensure, vec_with_room};
 
 use super::scalars::{count, is_bool, optional};
 use super::{each_item, each_row, is_set, items, push, within_rows};
-use crate::errors::{Outcome, wrong_type, wrong_value};
+use crate::errors::{Failure, Outcome, wrong_type, wrong_value};
 use crate::slate::Slate;
 
 const LIST_OF_IDS: &str = "it must be a list of ids";
@@ -55,6 +55,14 @@ pub fn id(name: &str, value: &Bound<PyAny>) -> Outcome<Id> {
         } else {
             wrong_type(&what(), value, "ids are str or int")
         }
+    })
+}
+
+/// The one id in the argument `name`.
+pub fn one_id(name: &str, value: &Bound<PyAny>) -> Outcome<Id> {
+    id(name, value).map_err(|failure| match failure {
+        Failure::Core(Error::Type(_)) => wrong_type(name, value, "it must be a str or an int"),
+        other => other,
     })
 }
 

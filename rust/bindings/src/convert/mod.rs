@@ -11,6 +11,7 @@ pub mod rows;
 mod rules;
 pub mod scalars;
 pub mod side;
+mod tokens;
 
 use std::time::{Duration, Instant};
 

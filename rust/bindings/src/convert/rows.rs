@@ -25,7 +25,7 @@ use crate::results::check_room;
 /// Reads rows for one learner.
 pub struct RowReader {
     pub features: Arc<Features>,
-    encoder: Encoder,
+    pub(super) encoder: Encoder,
     /// Under `Missing::Mean`, where a user may well take an absent key for a missing value.
     absences: Option<Mutex<Absences>>,
     /// A `shortlist._input.Layout`.
@@ -113,8 +113,12 @@ impl RowReader {
             _ => (None, Vec::new()),
         };
         let hashed = matches!(*features, Features::Hashed(_));
-        let layout =
-            input(py)?.call_method1("Layout", (features.width(), names, categorical, hashed))?;
+        let counts: Vec<_> = match &*features {
+            Features::Named(schema) => schema.stages().iter().map(|stage| stage.0).collect(),
+            _ => Vec::new(),
+        };
+        let layout = input(py)?
+            .call_method1("Layout", (features.width(), names, categorical, hashed, counts))?;
         let (encoder, absences) =
             (Encoder::new(&features, missing), (missing == Missing::Mean).then(Mutex::default));
         Ok(Self { encoder, absences, features, layout: layout.unbind() })
@@ -139,7 +143,7 @@ impl RowReader {
         let is_number = |column: u32| match &*self.features {
             Features::Named(schema) => schema.column_at(column as usize).kind == Kind::Number,
             Features::Hashed(_) => self.encoder.hashed_name(column).is_some(),
-            Features::Count(_) => true,
+            Features::Count(_) | Features::Grown(_) => true,
         };
         let Some(found) = self.absences().map(|mut it| it.check(row, is_number)) else { return };
         for (column, usual) in found {
@@ -180,7 +184,7 @@ impl RowReader {
         }
         let (held, mut row) = (Borrowed::borrow(&plain)?, Row::default());
         let matrix = held.matrix()?;
-        matrix.check_columns("x", self.features.width(), "features")?;
+        self.features.check_columns("x", &matrix)?;
         ensure!(matrix.rows() == 1, "x has {} rows: it must be a single row", matrix.rows());
         check_room(matrix.mean_stored())?;
         matrix.read(0, &mut row)?;
@@ -220,7 +224,7 @@ impl RowReader {
     #[inline]
     fn categorical(&self, len: usize) -> Option<&Schema> {
         let Features::Named(schema) = &*self.features else { return None };
-        (schema.columns().len() == len && schema.is_encoded()).then_some(schema)
+        schema.encodes(len).then_some(schema)
     }
 
     fn listed(&self, values: &[Bound<PyAny>]) -> Outcome<Row> {
@@ -237,7 +241,7 @@ impl RowReader {
             if let Features::Named(schema) = &*self.features {
                 let (len, names) = (values.len(), schema.columns().len());
                 ensure!(
-                    len == schema.width(),
+                    self.features.takes(len),
                     "x has {len} values, but the learner has {names} features"
                 );
             }
@@ -298,7 +302,8 @@ impl RowReader {
                 Features::Hashed(hashed) => {
                     self.encoder.hash(hashed, token("a name in x", &key)?, &value, &mut entries)?;
                 }
-                Features::Count(width) => {
+                Features::Count(_) | Features::Grown(_) => {
+                    let width = &self.features.width();
                     let column = count("", &key).ok().filter(|column| column < width);
                     let column = column.ok_or_else(|| {
                         Error::Value(format!(

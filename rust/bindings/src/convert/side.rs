@@ -6,9 +6,9 @@ use numpy::{PyArray2, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFloat, PyList, PyMapping};
-use shortlist_core::input::{Features, Row};
+use shortlist_core::input::{Features, Row, Side};
 use shortlist_core::learner::options::Missing;
-use shortlist_core::learner::{Fit, Inputs, Labels, Rescaled, ScalingNews, Side};
+use shortlist_core::learner::{Fit, Inputs, Labels, Rescaled, ScalingNews};
 use shortlist_core::slate::Pick;
 use shortlist_core::{Error, Id, ensure, vec_with_room};
 
@@ -99,7 +99,7 @@ impl SideReader {
                 return Ok(rows);
             }
             let matrix = held.matrix()?;
-            matrix.check_columns("X", self.rows.features.width(), "features")?;
+            self.rows.features.check_columns("X", &matrix)?;
             check_room(matrix.rows().saturating_mul(2 + matrix.mean_stored() / 6))?;
             let mut rows = vec_with_room(matrix.rows(), "rows")?;
             for i in 0..matrix.rows() {
@@ -121,7 +121,7 @@ impl SideReader {
         if let Ok(array) = value.cast_exact::<PyArray2<f64>>()
             && array.is_c_contiguous()
             && array.is_aligned()
-            && matches!(*self.rows.features, Features::Count(_))
+            && matches!(*self.rows.features, Features::Count(_) | Features::Grown(_))
         {
             return Ok(Borrowed::F64(array.try_readonly().map_err(PyErr::from)?));
         }
@@ -140,7 +140,7 @@ impl Readers {
     pub fn new(py: Python, inputs: &Inputs, missing: Missing) -> PyResult<Self> {
         let side = |features: &Option<Arc<Features>>, kind| {
             let is_single = features.as_deref().is_some_and(|features| match features {
-                Features::Count(width) => *width == 1,
+                Features::Count(_) | Features::Grown(_) => features.width() == 1,
                 Features::Named(schema) => schema.columns().len() == 1,
                 Features::Hashed(_) => false,
             });

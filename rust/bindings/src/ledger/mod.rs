@@ -16,20 +16,23 @@ use pyo3::exceptions::{PyOSError, PyRuntimeError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pyo3::{PyTraverseError, PyVisit};
+use shortlist_core::input::Addition;
 use shortlist_core::learner::{Outcome as Feedback, Shown};
 use shortlist_core::ledger::{
     self, Change, Choice, Ledger, NewDecision, Settings, Settler, check_time,
 };
-use shortlist_core::{Error, Id, Learner, Result, ensure};
+use shortlist_core::{Learner, Result, ensure};
 
 use crate::convert::choice::choice;
-use crate::convert::ids;
+use crate::convert::ids::{self, one_id};
+use crate::convert::options::{Given, to_dict};
 use crate::convert::request::{Argument, RequestArguments, RuleArguments};
 use crate::convert::scalars::{self, as_real, count, optional, real};
 use crate::convert::side::carried_pairs;
 use crate::errors::{Failure, Outcome, wrong_type};
 use crate::learner::LearnerBase;
 use crate::lock::{Lock, Turn};
+use crate::reshape;
 use crate::signals::{call_back, detached};
 use crate::slate::Slate;
 use crate::state::State;
@@ -51,7 +54,6 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
 pub struct LedgerCore {
     #[pyo3(get)]
     learner: Py<LearnerBase>,
-    settings: Settings,
     ledger: Mutex<Ledger>,
     /// Locked only in the learner's turn, so never waited for.
     log: Mutex<Option<LogFile>>,
@@ -63,23 +65,9 @@ fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
     value.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The one id in the argument `name`.
-fn one_id(name: &str, value: &Bound<PyAny>) -> Outcome<Id> {
-    ids::id(name, value).map_err(|failure| match failure {
-        Failure::Core(Error::Type(_)) => wrong_type(name, value, "it must be a str or an int"),
-        other => other,
-    })
-}
-
 impl LedgerCore {
     fn holding(learner: Py<LearnerBase>, ledger: Ledger) -> Self {
-        Self {
-            learner,
-            settings: ledger.settings(),
-            ledger: Mutex::new(ledger),
-            log: Mutex::default(),
-            log_owner: 0.into(),
-        }
+        Self { learner, ledger: Mutex::new(ledger), log: Mutex::default(), log_owner: 0.into() }
     }
 
     fn lock(&self) -> &Lock {
@@ -121,6 +109,14 @@ impl LedgerCore {
         })
     }
 
+    fn add_columns(&self, addition: Addition, time: &Bound<PyAny>) -> Outcome<()> {
+        let (py, time) = (time.py(), real("the clock's time", time)?);
+        check_time(time)?;
+        self.learner.get().add_columns(&self.turn(py)?, py, addition, |change, learner, watch| {
+            change.apply_logged(learner, &mut *locked(&self.log), time, watch)
+        })
+    }
+
     /// Settles what is due for a request that passes `check`, unless the learner is busy. Says
     /// whether it did.
     fn settle_for_request(
@@ -137,7 +133,7 @@ impl LedgerCore {
             return Ok(false);
         };
         check(&turn.learner())?;
-        let keeps_serving = self.settings.settle_limit == Some(0);
+        let keeps_serving = locked(&self.ledger).settings().settle_limit == Some(0);
         match self.settle_in(py, &turn, Settler::Request, time) {
             Err(Failure::Python(error))
                 if keeps_serving && error.is_instance_of::<PyOSError>(py) =>
@@ -170,7 +166,7 @@ impl LedgerCore {
                 }
             });
         }
-        self.learner.get().readers.warn(py, rescaled);
+        self.learner.get().readers().warn(py, rescaled);
         learned.stopped.map_or(Ok(learned.count), |error| Err(error.into()))
     }
 }
@@ -216,7 +212,7 @@ impl LedgerCore {
 
     /// The window, the capacity and the settle limit.
     fn settings(&self) -> (f64, usize, Option<usize>) {
-        let Settings { window, capacity, settle_limit } = self.settings;
+        let Settings { window, capacity, settle_limit } = locked(&self.ledger).settings();
         (window, capacity, settle_limit)
     }
 
@@ -241,7 +237,7 @@ impl LedgerCore {
     ) -> Outcome<Slate> {
         let (py, owner) = (x.py(), self.learner.get());
         let (row, id, time) =
-            (owner.readers.row.row(x)?, one_id("id", id)?, real("the time", time)?);
+            (owner.readers().row.row(x)?, one_id("id", id)?, real("the time", time)?);
         let rules = RuleArguments { pin, values, groups, max_per_group };
         let request = RequestArguments {
             size,
@@ -254,7 +250,7 @@ impl LedgerCore {
             propensities,
             rules,
         }
-        .for_one(&owner.readers)?;
+        .for_one(&owner.readers())?;
         check_time(time)?;
         self.writing()?.check_id(&id, time)?;
         let settled = self.settle_for_request(py, time, |it| it.check_request(&row, &request))?;
@@ -273,7 +269,7 @@ impl LedgerCore {
         )?;
         let mut shown = shortlist_core::vec_with_room(picks.len(), "a slate")?;
         shown.extend(picks.iter().map(|pick| pick.id.clone()));
-        let pairs = owner.readers.pair.as_ref().and_then(|_| carried_pairs(&picks));
+        let pairs = owner.readers().pair.as_ref().and_then(|_| carried_pairs(&picks));
         let slate = Slate { picks, link: owner.rule.link(), has_propensities: propensities };
         let choice = Choice::of(request, rounds, slate.details(), all);
         let new = NewDecision { row, shown, pairs, choice, labels };
@@ -294,7 +290,7 @@ impl LedgerCore {
         pairs: Argument,
         how: &Bound<PyDict>,
     ) -> Outcome<bool> {
-        let (py, readers, slate) = (x.py(), &self.learner.get().readers, shown);
+        let (py, readers, slate) = (x.py(), &self.learner.get().readers(), shown);
         let (row, shown) = (readers.row.row(x)?, ids::shown(slate)?);
         let choice = choice(readers, slate, pairs, how)?;
         let pairs = readers.shown_pairs(pairs, slate, &shown)?;
@@ -346,7 +342,7 @@ impl LedgerCore {
 
     #[pyo3(signature = (ids, rows, time))]
     fn add_labels(&self, ids: &Bound<PyAny>, rows: Argument, time: &Bound<PyAny>) -> Outcome<()> {
-        self.change(Change::Add(self.learner.get().readers.changed_labels(ids, rows)?), time)
+        self.change(Change::Add(self.learner.get().readers().changed_labels(ids, rows)?), time)
     }
 
     fn remove_labels(&self, ids: &Bound<PyAny>, time: &Bound<PyAny>) -> Outcome<()> {
@@ -355,7 +351,7 @@ impl LedgerCore {
 
     #[pyo3(signature = (ids, rows, time))]
     fn set_labels(&self, ids: &Bound<PyAny>, rows: Argument, time: &Bound<PyAny>) -> Outcome<()> {
-        self.change(Change::Set(self.learner.get().readers.changed_labels(ids, rows)?), time)
+        self.change(Change::Set(self.learner.get().readers().changed_labels(ids, rows)?), time)
     }
 
     #[pyo3(signature = (ids, rows, time))]
@@ -365,11 +361,59 @@ impl LedgerCore {
         rows: Argument,
         time: &Bound<PyAny>,
     ) -> Outcome<()> {
-        self.change(Change::SetRows(self.learner.get().readers.changed_labels(ids, rows)?), time)
+        self.change(Change::SetRows(self.learner.get().readers().changed_labels(ids, rows)?), time)
     }
 
     fn decay(&self, keep: &Bound<PyAny>, time: &Bound<PyAny>) -> Outcome<()> {
         self.change(Change::Decay(real("keep", keep)?), time)
+    }
+
+    fn add_features(&self, spec: &Bound<PyAny>, of: &str, time: &Bound<PyAny>) -> Outcome<()> {
+        self.add_columns(reshape::features(spec, of)?, time)
+    }
+
+    fn add_categories(
+        &self,
+        name: &Bound<PyAny>,
+        values: &Bound<PyAny>,
+        of: &str,
+        time: &Bound<PyAny>,
+    ) -> Outcome<()> {
+        self.add_columns(reshape::categories(name, values, of)?, time)
+    }
+
+    /// `own` holds the ledger's options, and `options` the learner's.
+    fn set_options(
+        &self,
+        own: &Bound<PyDict>,
+        options: &Bound<PyDict>,
+        time: &Bound<PyAny>,
+    ) -> Outcome<()> {
+        let (py, time) = (time.py(), real("the clock's time", time)?);
+        check_time(time)?;
+        let (turn, own, line) = (self.turn(py)?, Given(own), PyDict::new(py));
+        let mut settings = locked(&self.ledger).settings();
+        if own.0.contains("window")? {
+            settings.window = own.get("window", real)?;
+            line.set_item("window", settings.window)?;
+        }
+        if own.0.contains("capacity")? {
+            settings.capacity = own.get("capacity", count)?;
+            line.set_item("capacity", settings.capacity)?;
+        }
+        settings.check()?;
+        let new = reshape::options(&turn, options)?;
+        let (all, changed) = (to_dict(py, &new)?, PyDict::new(py));
+        for name in options.keys() {
+            changed.set_item(&name, all.get_item(&name)?)?;
+        }
+        line.set_item("options", changed)?;
+        let change = Change::Options(Box::new(new), reshape::members(&line)?);
+        turn.write(py, 0, |learner, watch| {
+            change.apply_logged(learner, &mut *locked(&self.log), time, watch)
+        })?;
+        locked(&self.ledger).set_settings(settings);
+        Ok(())
     }
 
     fn stats(&self) -> Outcome<Vec<(&'static str, u64)>> {
@@ -391,9 +435,9 @@ impl LedgerCore {
         let mut new = None;
         if let Some(prepare) = prepare {
             let learner = turn.learner();
-            let options = crate::convert::options::to_dict(py, &learner.chosen_options())?;
+            let options = to_dict(py, &learner.chosen_options())?;
             let (path, claim, description): (PathBuf, Py<PyAny>, String) =
-                prepare.call1((options,))?.extract()?;
+                prepare.call1((options, reshape::history(py, learner.inputs())?))?.extract()?;
             let log = new.insert(LogFile::open(path, claim)?);
             detached(py, |watch| ledger::start_log(log, &learner, &description, watch))?;
         }

@@ -19,8 +19,8 @@ pub fn learn_logged(
     rewards: Vec<f64>,
     pairs: Argument,
 ) -> Outcome<f64> {
-    let (row, ids) = (learner.readers.row.row(x)?, ids::shown(shown)?);
-    let pairs = learner.readers.shown_pairs(pairs, shown, &ids)?;
+    let (row, ids) = (learner.readers().row.row(x)?, ids::shown(shown)?);
+    let pairs = learner.readers().shown_pairs(pairs, shown, &ids)?;
     let shown = learner::Shown { ids: &ids, pairs: pairs.as_deref() };
     learner.learn(
         x.py(),

@@ -1,6 +1,7 @@
 //! A learner's logical state as bytes, laid out in `docs/format.md`. Nothing of the memory layout
 //! is saved, so equal states give equal bytes.
 
+pub(crate) mod added;
 pub(crate) mod model;
 pub(crate) mod options;
 pub(crate) mod rows;
@@ -10,10 +11,10 @@ use std::sync::Arc;
 
 use crate::base::codec::{Kind, Reader, Sink, Writer};
 use crate::base::{Error, Result, Watch};
-use crate::input::Row;
+use crate::input::{Row, Side};
 use crate::learner::history::{History, KeptRound, WARMUP_ROUNDS};
 use crate::learner::options::Scaling;
-use crate::learner::{Inputs, Labels, Learner, Side};
+use crate::learner::{Inputs, Labels, Learner};
 use crate::model::Feedback;
 use crate::scaling::Scaler;
 
@@ -24,8 +25,10 @@ pub const MODEL: Kind = Kind { magic: *b"SHORTLST", version: 2, name: "model" };
 impl Learner {
     /// The first version of the format that can hold it. Logs hold the checksums of those bytes.
     pub fn version(&self) -> u32 {
-        let is_first =
-            self.options.are_of_first_version() && self.inputs.row.are_of_first_version();
+        let is_first = self.options.are_of_first_version()
+            && self.inputs.row.are_of_first_version()
+            && self.inputs.additions.is_empty()
+            && self.short_rounds == 0;
         1 + u32::from(!is_first)
     }
 
@@ -71,7 +74,7 @@ impl Learner {
 
     /// All but what the labels have learned.
     pub(crate) fn write_common(&self, out: &mut Writer) -> Result<()> {
-        let Inputs { row, label, pair } = &self.inputs;
+        let Inputs { row, label, pair, .. } = self.inputs.first();
         options::write_features(row, out);
         if out.version > 1 {
             for features in [label, pair] {
@@ -79,6 +82,7 @@ impl Learner {
                     options::write_features(features, out);
                 });
             }
+            added::write_additions(&self.inputs, out);
         }
         options::write(&self.options, out);
         out.size(self.catalogue.len());
@@ -88,13 +92,13 @@ impl Learner {
             out.check()?;
         }
         out.u64(self.rounds);
-        out.option(self.scaler.fitted(), rows::write_fitted);
+        added::write_scaler(out, &self.scaler);
         if let Some(kept) = &self.model.rows {
-            out.option(kept.scaler.fitted(), rows::write_fitted);
+            added::write_scaler(out, &kept.scaler);
             out.bool(kept.is_fitted);
         }
-        if pair.is_some() {
-            out.option(self.pair_scaler.fitted(), rows::write_fitted);
+        if self.inputs.pair.is_some() {
+            added::write_scaler(out, &self.pair_scaler);
         }
         if out.version > 1 {
             out.u64(self.short_rounds);
@@ -116,11 +120,11 @@ impl Learner {
                 Ok(None)
             }
         };
-        let inputs = Inputs {
-            row: Arc::new(options::read_features(from)?),
-            label: side(from)?,
-            pair: side(from)?,
-        };
+        let mut inputs =
+            Inputs::new(Arc::new(options::read_features(from)?), side(from)?, side(from)?);
+        if from.version > 1 {
+            inputs = added::read_additions(from, inputs)?;
+        }
         let (options, ids) = (options::read(from)?, from.list(9, Reader::id)?);
         from.checked(inputs.check(&options))?;
         let rows = inputs
@@ -133,8 +137,8 @@ impl Learner {
         from.ensure(learner.rounds < 1 << 62, "its count of rounds is too large")?;
         learner.read_scaling(from, watch)?;
         learner.history = from.option(|from| learner.read_history(from))?;
-        let (diagonal, width) = (from.bool()?, learner.features().width());
-        let possible = [true, false].map(|dense| learner.options.is_diagonal(width, dense));
+        let diagonal = from.bool()?;
+        let possible = [true, false].map(|dense| learner.keeps_diagonal(dense));
         from.ensure(
             possible.contains(&diagonal),
             "its covariance is not of the kind in its options",
@@ -146,21 +150,25 @@ impl Learner {
 
     fn read_scaling(&mut self, from: &mut Reader, watch: &mut Watch) -> Result<()> {
         let is_automatic = self.options.scaling == Scaling::Auto;
-        let read = |from: &mut Reader, width: usize, scaler: &Arc<Scaler>| {
-            let Some(fitted) = from.option(|from| rows::read_fitted(from, width))? else {
-                return Ok(scaler.clone());
-            };
-            from.ensure(is_automatic, "it has a scaling that it does not use")?;
-            Ok::<_, Error>(Arc::new(Scaler::Fitted(fitted)))
+        let (widths, first) = (self.inputs.widths(), self.inputs.first().widths());
+        let first = if self.scales_added_apart() { first } else { widths };
+        let read = |from: &mut Reader, side: Side, plain: &Scaler| {
+            let scaler = added::read_scaler(from, widths[side as usize], plain.clone())?;
+            let fits = scaler.first_width(widths[side as usize]) == first[side as usize];
+            from.ensure(
+                fits && (is_automatic || scaler.fitted().is_none()),
+                "it has a scaling that it does not use",
+            )?;
+            Ok::<_, Error>(Arc::new(scaler))
         };
-        self.scaler = read(from, self.features().width(), &self.scaler)?;
+        self.scaler = read(from, Side::Row, &self.scaler)?;
         if let Some(kept) = &mut self.model.rows {
-            let mut rows = kept.rescaled(read(from, kept.width(), &kept.scaler)?, watch)?;
+            let mut rows = kept.rescaled(read(from, Side::Label, &kept.scaler)?, watch)?;
             rows.is_fitted = from.bool()?;
             *kept = Arc::new(rows);
         }
-        if let Some(features) = &self.inputs.pair {
-            self.pair_scaler = read(from, features.width(), &self.pair_scaler)?;
+        if self.inputs.pair.is_some() {
+            self.pair_scaler = read(from, Side::Pair, &self.pair_scaler)?;
         }
         if from.version > 1 {
             self.short_rounds = from.u64()?;
@@ -178,7 +186,7 @@ impl Learner {
 
     /// The kinds of feature that have a monitor, and their widths.
     fn monitored(&self) -> Vec<(Side, usize)> {
-        let Inputs { row, label, pair } = &self.inputs;
+        let Inputs { row, label, pair, .. } = self.inputs.first();
         let all =
             [(Side::Row, Some(row)), (Side::Label, label.as_ref()), (Side::Pair, pair.as_ref())];
         let all = all.into_iter().filter(|_| self.options.rescale);

@@ -9,9 +9,9 @@ use crate::slate::{Costs, Length, PositionCosts};
 
 pub(super) fn write_features(features: &Features, out: &mut Writer) {
     match features {
-        Features::Count(width) => {
+        Features::Count(_) | Features::Grown(_) => {
             out.u8(0);
-            out.size(*width);
+            out.size(features.width());
         }
         Features::Hashed(Hashed { buckets, ids, text }) => {
             out.u8(1);

@@ -2,7 +2,9 @@
 
 use hashbrown::HashMap;
 
-use crate::base::{Id, Result, ensure, quoted};
+use super::Matrix;
+use crate::base::memory::check_total;
+use crate::base::{Error, Id, Result, ensure, quoted};
 
 pub const MAX_FEATURES: usize = 1 << 26;
 /// The most columns of label features, and of pair features.
@@ -11,6 +13,8 @@ pub const MAX_SIDE_FEATURES: usize = 4096;
 #[derive(Debug, Clone, PartialEq)]
 pub enum Features {
     Count(usize),
+    /// A count that has been added to: each that it has been, ascending.
+    Grown(Vec<usize>),
     Named(Schema),
     Hashed(Hashed),
 }
@@ -44,40 +48,122 @@ pub enum Kind {
     Text(usize),
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Default)]
 pub struct Schema {
     columns: Vec<Column>,
     /// Whether the user gave a type for each name, and not a list of names.
     typed: bool,
-    encoded: bool,
-    /// Where each feature's columns start in a row; then the row's width.
-    starts: Vec<usize>,
+    /// The first feature that is not a number.
+    first_encoded: Option<usize>,
+    /// Each feature's first column in a row.
+    starts: Vec<u32>,
+    /// The runs that make up a row. Categories that were added have runs of their own.
+    runs: Vec<Run>,
+    /// The number of names and of columns: before each addition, and now.
+    stages: Vec<(usize, usize)>,
     by_name: HashMap<String, usize>,
     by_category: HashMap<(usize, Id), u32>,
 }
 
+/// Columns of one feature, side by side.
+#[derive(Debug, Clone, Copy, PartialEq)]
+struct Run {
+    start: usize,
+    feature: usize,
+    /// How many of the feature's columns come before these.
+    before: usize,
+}
+
 impl Schema {
     pub fn new(columns: Vec<Column>, typed: bool) -> Result<Self> {
-        let (mut by_name, mut by_category) = (HashMap::new(), HashMap::new());
-        let mut starts = vec![0];
-        for (i, Column { name, kind }) in columns.iter().enumerate() {
-            let distinct = by_name.insert(name.clone(), i).is_none();
-            ensure!(distinct, "features repeats the name {}: names must be distinct", quoted(name));
-            let (width, categories) = match kind {
-                Kind::Number => (1, &[][..]),
-                Kind::Categories { listed, .. } => (listed.len(), &listed[..]),
-                Kind::Text(buckets) => ((*buckets).min(MAX_FEATURES + 1), &[][..]),
-            };
-            ensure!(width > 0, "the feature {} has no categories: list at least one", quoted(name));
-            for (k, category) in categories.iter().enumerate() {
-                let column = (starts[i] + k) as u32;
-                let distinct = by_category.insert((i, category.clone()), column).is_none();
-                ensure!(distinct, "the feature {} repeats the category {category}", quoted(name));
-            }
-            starts.push(starts[i] + width);
+        let mut schema = Self { typed, stages: vec![(0, 0)], ..Self::default() };
+        columns.into_iter().try_for_each(|column| schema.push(column))?;
+        Ok(schema)
+    }
+
+    /// The same, with further features.
+    pub(super) fn with_features(&self, more: &Self) -> Result<Self> {
+        let mut schema = self.next_stage()?;
+        schema.typed |= more.typed;
+        for column in &more.columns {
+            ensure!(
+                self.find(&column.name).is_none(),
+                "the learner has the feature {} already: add_categories adds to one",
+                quoted(&column.name)
+            );
+            schema.push(column.clone())?;
         }
-        let encoded = columns.iter().any(|column| column.kind != Kind::Number);
-        Ok(Self { columns, typed, encoded, starts, by_name, by_category })
+        Ok(schema)
+    }
+
+    /// The same, with further categories of a feature.
+    pub(super) fn with_categories(&self, name: &str, more: &[Id]) -> Result<Self> {
+        let mut schema = self.next_stage()?;
+        let feature = self.find(name);
+        let found = feature.map(|feature| (feature, &mut schema.columns[feature].kind));
+        let Some((feature, Kind::Categories { listed, .. })) = found else {
+            let problem = if feature.is_some() {
+                "has no categories"
+            } else {
+                "is unknown: add_features adds one"
+            };
+            return Err(Error::Value(format!("the feature {} {problem}", quoted(name))));
+        };
+        let before = listed.len();
+        listed.extend_from_slice(more);
+        schema.push_run(feature, before, more.len(), more)?;
+        Ok(schema)
+    }
+
+    fn next_stage(&self) -> Result<Self> {
+        check_total(200 * (self.columns.len() + self.by_category.len()), "features")?;
+        let mut schema = self.clone();
+        schema.stages.push((self.columns.len(), self.width()));
+        Ok(schema)
+    }
+
+    fn push(&mut self, column: Column) -> Result<()> {
+        let (feature, name, kind) = (self.columns.len(), &column.name, column.kind.clone());
+        let distinct = self.by_name.insert(name.clone(), feature).is_none();
+        ensure!(distinct, "features repeats the name {}: names must be distinct", quoted(name));
+        let (width, categories) = match &kind {
+            Kind::Number => (1, &[][..]),
+            Kind::Categories { listed, .. } => (listed.len(), &listed[..]),
+            Kind::Text(buckets) => ((*buckets).min(MAX_FEATURES + 1), &[][..]),
+        };
+        ensure!(width > 0, "the feature {} has no categories: list at least one", quoted(name));
+        self.first_encoded = self.first_encoded.or((kind != Kind::Number).then_some(feature));
+        self.starts.push(self.width() as u32);
+        self.columns.push(column);
+        self.push_run(feature, 0, width, categories)
+    }
+
+    fn push_run(
+        &mut self,
+        feature: usize,
+        before: usize,
+        width: usize,
+        categories: &[Id],
+    ) -> Result<()> {
+        let start = self.width();
+        for (column, category) in (start..).zip(categories) {
+            let distinct =
+                self.by_category.insert((feature, category.clone()), column as u32).is_none();
+            ensure!(
+                distinct,
+                "the feature {} repeats the category {category}",
+                quoted(&self.columns[feature].name)
+            );
+        }
+        self.runs.push(Run { start, feature, before });
+        self.stages.pop();
+        self.stages.push((self.columns.len(), start + width));
+        Ok(())
+    }
+
+    /// The number of names and of columns: before each addition, and now.
+    pub fn stages(&self) -> &[(usize, usize)] {
+        &self.stages
     }
 
     pub fn columns(&self) -> &[Column] {
@@ -88,13 +174,16 @@ impl Schema {
         self.typed
     }
 
-    /// Whether any feature is other than a number, and so has to be encoded.
-    pub fn is_encoded(&self) -> bool {
-        self.encoded
+    /// Whether a row of so many values has one for each name, and more than numbers among those.
+    #[inline]
+    pub fn encodes(&self, values: usize) -> bool {
+        self.first_encoded.is_some_and(|first| first < values)
+            && self.stages.iter().any(|stage| stage.0 == values)
     }
 
+    #[inline]
     pub fn width(&self) -> usize {
-        self.starts[self.columns.len()]
+        self.stages.last().map_or(0, |stage| stage.1)
     }
 
     /// The index in [`columns`](Self::columns) of a name.
@@ -104,19 +193,23 @@ impl Schema {
 
     /// A feature's first column in a row.
     pub fn start(&self, feature: usize) -> u32 {
-        self.starts[feature] as u32
+        self.starts[feature]
     }
 
-    /// The feature that a column of a row belongs to.
+    /// The feature that a column of a row belongs to, and which of its columns it is.
+    pub fn locate(&self, column: usize) -> (usize, usize) {
+        let run = self.runs[self.runs.partition_point(|run| run.start <= column) - 1];
+        (run.feature, run.before + column - run.start)
+    }
+
     pub fn column_at(&self, column: usize) -> &Column {
-        &self.columns[self.starts.partition_point(|&start| start <= column) - 1]
+        &self.columns[self.locate(column).0]
     }
 
     /// Which of a feature's categories a column of a row stands for, if any.
     pub fn category_number(&self, feature: usize, column: u32) -> Option<u32> {
-        column
-            .checked_sub(self.start(feature))
-            .filter(|_| (column as usize) < self.starts[feature + 1])
+        let (owner, number) = self.locate(column as usize);
+        (owner == feature).then_some(number as u32)
     }
 
     /// The column of a feature's category, if that is in its list.
@@ -130,9 +223,27 @@ impl Features {
     pub fn width(&self) -> usize {
         match self {
             Self::Count(width) => *width,
+            Self::Grown(widths) => widths[widths.len() - 1],
             Self::Hashed(hashed) => hashed.buckets,
             Self::Named(schema) => schema.width(),
         }
+    }
+
+    /// Whether a row may have so many columns: all, or all but those that were added since.
+    #[inline]
+    pub fn takes(&self, columns: usize) -> bool {
+        columns == self.width()
+            || match self {
+                Self::Grown(widths) => widths.contains(&columns),
+                Self::Named(schema) => schema.stages.iter().any(|stage| stage.1 == columns),
+                _ => false,
+            }
+    }
+
+    /// Refuses a matrix whose rows are of another length.
+    pub fn check_columns(&self, name: &str, rows: &Matrix) -> Result<()> {
+        let columns = rows.columns().filter(|&columns| self.takes(columns));
+        rows.check_columns(name, columns.unwrap_or(self.width()), "features")
     }
 
     pub fn check(&self) -> Result<()> {
@@ -145,7 +256,7 @@ impl Features {
     /// Whether the first version of the model file can hold them.
     pub(crate) fn are_of_first_version(&self) -> bool {
         match self {
-            Self::Count(_) => true,
+            Self::Count(_) | Self::Grown(_) => true,
             Self::Hashed(hashed) => hashed.ids.is_empty() && hashed.text.is_empty(),
             Self::Named(schema) => schema.columns.iter().all(|column| {
                 matches!(column.kind, Kind::Number | Kind::Categories { ids: false, .. })

@@ -43,13 +43,18 @@ impl Matrix<'_> {
         }
     }
 
+    /// `None` if each row has its own.
+    pub(super) fn columns(&self) -> Option<usize> {
+        match *self {
+            Self::Csr(csr) => Some(csr.columns),
+            Self::Rows(_) => None,
+            _ => Some(self.mean_stored()),
+        }
+    }
+
     /// Refuses a matrix that does not have one column for each of `count` things.
     pub fn check_columns(&self, name: &str, count: usize, things: &str) -> Result<()> {
-        let columns = match *self {
-            Self::Csr(csr) => csr.columns,
-            Self::Rows(_) => count,
-            _ => self.mean_stored(),
-        };
+        let columns = self.columns().unwrap_or(count);
         ensure!(columns == count, "{name} has {columns} columns, but there are {count} {things}");
         Ok(())
     }

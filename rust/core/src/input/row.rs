@@ -1,5 +1,7 @@
 //! One request's features.
 
+use std::borrow::Cow;
+
 use super::features::Features;
 use crate::base::{Error, MAX_VALUE, Result, ensure, filled, hash, vec_with_room};
 
@@ -65,9 +67,40 @@ impl Row {
     /// The value in a column of a row that has been checked.
     pub(crate) fn value(&self, column: u32) -> f64 {
         if self.dense {
-            return self.values[column as usize];
+            return self.values.get(column as usize).copied().unwrap_or(0.0);
         }
         self.columns.binary_search(&column).map_or(0.0, |at| self.values[at])
+    }
+
+    /// The row as it would be with only the first so many columns, which it has if it is dense.
+    pub(crate) fn head(&self, width: usize) -> Cow<'_, Self> {
+        let len = if self.dense {
+            width
+        } else {
+            self.columns.partition_point(|&column| (column as usize) < width)
+        };
+        if len >= self.values.len() {
+            return Cow::Borrowed(self);
+        }
+        let columns = self.columns.get(..len).unwrap_or_default().to_vec();
+        Cow::Owned(Self {
+            dense: self.dense,
+            columns,
+            values: self.values[..len].to_vec(),
+            ..Self::default()
+        })
+    }
+
+    /// The columns from `start` on whose values are neither zero nor missing, with those values.
+    pub(crate) fn tail(&self, start: usize) -> impl Iterator<Item = (u32, f64)> {
+        let first = if self.dense {
+            start
+        } else {
+            self.columns.partition_point(|&column| (column as usize) < start)
+        };
+        (first..self.values.len())
+            .map(|i| (self.column_at(i), self.values[i]))
+            .filter(|entry| entry.1.abs() > 0.0)
     }
 
     fn column_at(&self, i: usize) -> u32 {
@@ -111,7 +144,10 @@ impl Row {
     pub(crate) fn check(&self, features: &Features, allow_missing: bool) -> Result<()> {
         let (len, width) = (self.values.len(), features.width());
         if self.dense {
-            ensure!(len == width, "x has {len} values, but the learner has {width} features");
+            ensure!(
+                features.takes(len),
+                "x has {len} values, but the learner has {width} features"
+            );
         } else if let Some(&last) = self.columns.last() {
             ensure!((last as usize) < width, "x has column {last}, beyond the {width} features");
         }

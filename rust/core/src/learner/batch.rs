@@ -142,7 +142,7 @@ impl Learner {
         watch: &mut Watch,
     ) -> Result<Ragged<Pick>> {
         let count = rows.rows();
-        rows.check_columns("X", self.inputs.row.width(), "features")?;
+        self.inputs.row.check_columns("X", rows)?;
         batch.check(count)?;
         if let PerRow::All(size) = batch.size {
             self.wanted(size)?;

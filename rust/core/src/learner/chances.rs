@@ -107,7 +107,7 @@ impl Learner {
         shown: &Ragged<Id>,
         watch: &mut Watch,
     ) -> Result<(Vec<f64>, usize)> {
-        rows.check_columns("X", self.inputs.row.width(), "features")?;
+        self.inputs.row.check_columns("X", rows)?;
         batch.check(rows.rows())?;
         ensure!(
             shown.len() == rows.rows(),

@@ -90,6 +90,11 @@ impl Learner {
                 * (self.model.shape().label_work(stored) + 10 * self.label_width())
     }
 
+    pub fn explain_work(&self, stored: usize) -> usize {
+        let columns = stored + self.scaler.standardised();
+        columns * (self.model.shape().features.min(4096) + 500 * (1 + self.label_width()))
+    }
+
     /// An update of `shown` labels.
     pub fn update_work(&self, stored: usize, shown: usize) -> usize {
         if self.reworks_within(1) {
@@ -129,6 +134,12 @@ impl Learner {
 
     /// A change to the catalogue that names so many ids, and removes at most `leaving` labels.
     pub fn catalogue_work(&self, ids: usize, leaving: usize) -> usize {
+        if ids > 0
+            && ids != leaving
+            && self.model.rows.as_ref().is_some_and(|rows| rows.scaler.is_learning())
+        {
+            return LONG_WORK;
+        }
         let (shape, shown) = (self.model.shape(), &self.model.shown);
         let compacting = match shape.diagonal {
             _ if leaving == 0 || !shown.is_worth_compacting(leaving) => 0,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::base::{Result, vec_with_room};
+use crate::base::{Result, copy_of, filled, vec_with_room};
 use crate::catalogue::Catalogue;
 use crate::input::Row;
 use crate::model::Feedback;
@@ -54,6 +54,22 @@ impl KeptRound {
 }
 
 impl History {
+    /// Gives each shown label a pair row of zeros, if it has none.
+    pub fn add_pairs(&mut self) -> Result<()> {
+        for (round, _) in self.0.iter_mut().filter(|(round, _)| round.pairs.is_empty()) {
+            let (feedback, what) = (&round.feedback, "a round of the warm-up");
+            let (pairs, feedback) =
+                (filled(Row::default(), feedback.len(), what)?, copy_of(feedback, what)?);
+            *round = Arc::new(KeptRound {
+                row: round.row.clone(),
+                feedback,
+                pairs,
+                is_full: round.is_full,
+            });
+        }
+        Ok(())
+    }
+
     /// Frees the feedback on labels that have been removed, as far as there is memory to.
     pub fn drop_removed(&mut self, catalogue: &Catalogue) {
         for (round, _) in &mut self.0 {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Learner;
 use super::options::{Missing, Options};
 use crate::base::{Id, Result, ensure, vec_with_room};
-use crate::input::{Features, MAX_SIDE_FEATURES, Row};
+use crate::input::{Addition, Features, MAX_SIDE_FEATURES, Row, Side};
 use crate::scaling::Scaled;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -13,11 +13,14 @@ pub struct Inputs {
     pub row: Arc<Features>,
     pub label: Option<Arc<Features>>,
     pub pair: Option<Arc<Features>>,
+    /// What has been added, in order, and what there was before.
+    pub additions: Vec<Arc<Addition>>,
+    first: Option<Arc<Inputs>>,
 }
 
 impl From<Features> for Inputs {
     fn from(row: Features) -> Self {
-        Self { row: Arc::new(row), label: None, pair: None }
+        Self::new(Arc::new(row), None, None)
     }
 }
 
@@ -48,6 +51,50 @@ impl<'a> From<&'a [Id]> for Shown<'a> {
 }
 
 impl Inputs {
+    pub fn new(
+        row: Arc<Features>,
+        label: Option<Arc<Features>>,
+        pair: Option<Arc<Features>>,
+    ) -> Self {
+        Self { row, label, pair, additions: Vec::new(), first: None }
+    }
+
+    /// Those that the learner was built with.
+    pub fn first(&self) -> &Self {
+        self.first.as_deref().unwrap_or(self)
+    }
+
+    /// The columns of a row, of a label and of a pair.
+    pub fn widths(&self) -> [usize; 3] {
+        [Some(&self.row), self.label.as_ref(), self.pair.as_ref()]
+            .map(|it| it.map_or(0, |it| it.width()))
+    }
+
+    pub fn of(&self, of: Side) -> Option<&Features> {
+        match of {
+            Side::Row => Some(&self.row),
+            Side::Label => self.label.as_deref(),
+            Side::Pair => self.pair.as_deref(),
+        }
+    }
+
+    pub fn with(&self, addition: Addition) -> Result<Self> {
+        ensure!(
+            addition.added.width() > 0,
+            "there is nothing to add: give at least one feature or category"
+        );
+        let (mut new, grown) = (self.clone(), Arc::new(addition.added.to(self.of(addition.of))?));
+        grown.check()?;
+        match addition.of {
+            Side::Row => new.row = grown,
+            Side::Label => new.label = Some(grown),
+            Side::Pair => new.pair = Some(grown),
+        }
+        new.first.get_or_insert_with(|| Arc::new(self.clone()));
+        new.additions.push(Arc::new(addition));
+        Ok(new)
+    }
+
     pub fn check(&self, options: &Options) -> Result<()> {
         options.check(&self.row)?;
         for (name, features) in [("label_features", &self.label), ("pair_features", &self.pair)] {
@@ -96,7 +143,7 @@ impl Learner {
     }
 
     /// Refuses pair rows unless there is a sound one for each of so many `labels`, or the learner
-    /// takes none and there are none. It gives the rows.
+    /// was built without them and there are none. It gives the rows.
     #[inline]
     pub fn check_pairs<'a>(
         &self,
@@ -108,6 +155,9 @@ impl Learner {
             ensure!(pairs.is_none(), "pairs is given, but the learner has no pair_features");
             return Ok(&[]);
         };
+        if pairs.is_none() && self.inputs.first().pair.is_none() {
+            return Ok(&[]);
+        }
         ensure!(
             pairs.is_some() || count == 0,
             "the learner has pair_features, so give pairs: a row for each of the {labels}"
@@ -134,6 +184,9 @@ impl Learner {
             );
             return Ok(Vec::new());
         };
+        let zeros = || crate::base::filled(Row::default(), ids.len(), "label features");
+        let is_optional = rows.is_none() && self.inputs.first().label.is_none();
+        let rows = if is_optional { Some(zeros()?) } else { rows };
         if let (Some(id), None) = (ids.first(), &rows) {
             ensure!(
                 false,

@@ -6,7 +6,7 @@ use super::Learner;
 use super::history::History;
 use super::options::{Covariance, Options};
 use crate::base::Result;
-use crate::model::{Local, ShownLabel};
+use crate::model::ShownLabel;
 use crate::scaling::Scaled;
 
 impl Learner {
@@ -28,9 +28,9 @@ impl Learner {
     /// model gives a label with its features. They apply to scaled rows.
     pub fn weights(&self, position: usize) -> Result<Vec<(u32, f64)>> {
         let Some(&slot) = self.catalogue.order().get(position) else { return Ok(Vec::new()) };
-        let (store, index) = (self.model.store_as::<Local>()?, self.model.shown.index(slot));
-        let mut weights: BTreeMap<u32, f64> =
-            index.into_iter().flat_map(|index| store.weights(index)).collect();
+        let own = self.model.store.weights(&self.model.shown, slot)?;
+        crate::base::memory::check_total(64 * own.len(), "weights")?;
+        let mut weights: BTreeMap<u32, f64> = own.into_iter().collect();
         if let Some(shared) = &self.model.shared {
             let mut psi = Scaled::default();
             if let Some(rows) = &self.model.rows {

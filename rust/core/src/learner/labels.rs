@@ -72,7 +72,10 @@ impl Learner {
                 stays[self.catalogue.position(slot) as usize] = true;
                 reserve(&mut changed, 1, "labels")?;
                 changed.extend(
-                    row.filter(|row| Some(row) != self.label_row(slot)).map(|row| (slot, row)),
+                    row.filter(|row| {
+                        self.label_row(slot).is_none_or(|old| old.nonzeros().ne(row.nonzeros()))
+                    })
+                    .map(|row| (slot, row)),
                 );
             } else {
                 reserve(&mut rows, 1, "labels")?;
@@ -81,7 +84,7 @@ impl Learner {
             }
         }
         if given.is_none() {
-            self.label_rows(&coming, None)?;
+            rows = self.label_rows(&coming, None)?;
         }
         let order = self.catalogue.order().iter().zip(stays);
         let mut leaving = vec_with_room(self.catalogue.len(), "labels")?;
@@ -122,6 +125,7 @@ impl Learner {
         if leaving.is_empty() && coming.is_empty() && changed.is_empty() {
             return Ok(());
         }
+        self.observe_label_rows(rows.iter().chain(changed.iter().map(|(_, row)| row)))?;
         let catalogue = unshare(&mut self.catalogue, Catalogue::try_clone)?;
         catalogue.prepare(&coming, leaving.len())?;
         let mut scaled = Scaled::default();

@@ -127,7 +127,12 @@ impl Learner {
             ensure!(place(id) == Some(j), "shown repeats the label {id}: a slate has each once");
             if let Some(slot) = self.slot("shown", id, unknown)? {
                 feedback.push(Feedback::new(slot, reward, self.options.look(j)));
-                pairs.extend(given_pairs.get(j).cloned());
+                pairs.extend(
+                    self.inputs
+                        .pair
+                        .as_ref()
+                        .map(|_| given_pairs.get(j).cloned().unwrap_or_default()),
+                );
             }
         }
         *is_full = false;

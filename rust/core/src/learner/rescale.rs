@@ -7,18 +7,10 @@ use super::Learner;
 use super::history::WARMUP_ROUNDS;
 use crate::base::hash::mix;
 use crate::base::{Result, Watch};
-use crate::input::Row;
+use crate::input::{Row, Side};
 use crate::model::{Refit, Round};
 use crate::scaling::monitor::{Findings, Monitor, PERIOD};
 use crate::scaling::{Scaled, Scaler};
-
-/// The three kinds of feature, each of which has its own scaling.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Side {
-    Row,
-    Label,
-    Pair,
-}
 
 const SIDES: [Side; 3] = [Side::Row, Side::Label, Side::Pair];
 
@@ -86,11 +78,23 @@ impl Learner {
     ) -> Vec<(Side, Findings)> {
         let (mut all, draw) = (Vec::new(), (mix(number) >> 8) as usize);
         for (side, monitor) in SIDES.into_iter().zip(monitors) {
-            let Some(fitted) = self.scaler_of(side).and_then(Scaler::fitted) else { continue };
+            if self.inputs.first().of(side).is_none() {
+                continue;
+            }
+            let Some((scaler, fitted)) =
+                self.scaler_of(side).and_then(|it| Some((it, it.fitted()?)))
+            else {
+                continue;
+            };
             let mut found = Findings::default();
             // To mute a label feature would take a pass over the catalogue.
-            let mut observe = |row, scaled: &_| {
-                found.mute = monitor.observe(number, fitted, (row, scaled), side != Side::Label);
+            let mut observe = |row: &Row, scaled: &_| {
+                found.mute = monitor.observe(
+                    number,
+                    fitted,
+                    (&scaler.first_part(row), scaled),
+                    side != Side::Label,
+                );
             };
             match side {
                 _ if !Monitor::looks_at(number) => {}
@@ -134,8 +138,11 @@ impl Learner {
     }
 
     fn rescale_side(&mut self, side: Side, found: &Findings) -> Result<()> {
-        let Some(fitted) = self.scaler_of(side).and_then(Scaler::fitted) else { return Ok(()) };
-        let scaler = Arc::new(Scaler::Fitted(found.applied_to(fitted)));
+        let Some((old, fitted)) = self.scaler_of(side).and_then(|it| Some((it, it.fitted()?)))
+        else {
+            return Ok(());
+        };
+        let scaler = Arc::new(old.with_first(Scaler::Fitted(found.applied_to(fitted))));
         let refits: Vec<_> = found
             .rescalings
             .iter()

@@ -103,7 +103,7 @@ impl Learner {
     }
 
     pub(super) fn add_pairs(&self, pairs: &PairRows, offsets: &mut Offsets) -> Result<()> {
-        let Some(shared) = self.model.shared.as_ref().filter(|_| self.inputs.pair.is_some()) else {
+        let Some(shared) = self.model.shared.as_ref().filter(|_| !pairs.is_empty()) else {
             return Ok(());
         };
         let (mut parts, mut scaled) =
@@ -144,7 +144,7 @@ impl Learner {
         (search.bonus, search.filter, search.values) = (bonus, filter, None);
         search.top.set_groups(None)?;
         self.model.project(&search.row, &mut search.offsets)?;
-        if self.inputs.pair.is_some() {
+        if !pairs.is_empty() {
             self.add_pairs(pairs, &mut search.offsets)?;
             let allowed =
                 pairs.iter().map(|pair| pair.0).filter(|&slot| search.filter.allows(slot));

@@ -129,7 +129,7 @@ impl Learner {
         watch: &mut Watch,
         read: ReadFeedback,
     ) -> Result<()> {
-        rows.check_columns("X", self.inputs.row.width(), "features")?;
+        self.inputs.row.check_columns("X", rows)?;
         let (mut row, mut buffers) = (Row::default(), UpdateBuffers::default());
         if work <= BRIEF_WORK {
             if !self.update_in_place(rows, &mut buffers, read)? {
@@ -169,6 +169,9 @@ impl Learner {
                 .and_then(|()| read(self, i, reading))
                 .and_then(|()| self.scale(&row, &mut reading.round.row))
                 .map_err(|error| error.in_row(i))?;
+            if self.observes(&row, &reading.pairs) {
+                return Ok(false);
+            }
             if self.monitors(number) {
                 let found =
                     self.monitor(&mut monitors, number, (&row, &reading.pairs), &reading.round);
@@ -219,6 +222,9 @@ impl Learner {
             if !found.is_empty() {
                 self.rescale(found);
             }
+        }
+        if self.observes(row, pairs) {
+            self.observe(row, pairs);
         }
         self.rounds += 1;
         self.short_rounds += u64::from(is_short);

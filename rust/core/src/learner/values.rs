@@ -33,7 +33,7 @@ impl Learner {
         quantity: Quantity,
         watch: &mut Watch,
     ) -> Result<(Vec<f64>, usize)> {
-        rows.check_columns("X", self.inputs.row.width(), "features")?;
+        self.inputs.row.check_columns("X", rows)?;
         let (count, stored, mut row) = (rows.rows(), rows.mean_stored(), Row::default());
         let asked = |i| among(i).eligible.map_or(self.catalogue.len(), <[_]>::len);
         let labels = asked(0);

@@ -1,12 +1,13 @@
 //! The first rounds, in which the scaling and the kind of covariance are fitted to the rows seen.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::Learner;
 use super::history::{History, KeptRound, WARMUP_ROUNDS};
 use super::options::Scaling;
 use crate::base::{Result, Watch, ensure};
-use crate::input::{Features, Matrix, Row};
+use crate::input::{Features, Matrix, Row, Side};
 use crate::model::{LabelRows, LearnBuffers, Model, Round};
 use crate::rule::Rule;
 use crate::scaling::{self, Sample, Scaled, Scaler};
@@ -45,7 +46,7 @@ impl Learner {
     }
 
     fn check_sample(&self, rows: &Matrix, features: &Features, watch: &mut Watch) -> Result<()> {
-        rows.check_columns("X", features.width(), "features")?;
+        features.check_columns("X", rows)?;
         ensure!(rows.rows() > 0, "X has no rows: calibrate needs at least one");
         let mut row = Row::default();
         for i in 0..rows.rows() {
@@ -93,13 +94,12 @@ impl Learner {
         history: &History,
         watch: &mut Watch,
     ) -> Result<bool> {
-        let width = self.inputs.row.width();
-        let fitted = scaling::fit(rows, width, self.allows_missing(), watch)?;
-        let diagonal = self.options.is_diagonal(width, fitted.others == 0.0);
+        let fitted = self.fit_first(Side::Row, rows, watch)?;
+        let diagonal = self.keeps_diagonal(fitted.fitted().is_some_and(|it| it.others == 0.0));
         let (mut scalers, mut rows) =
             ([self.scaler.clone(), self.pair_scaler.clone()], self.model.rows.clone());
         if self.options.scaling == Scaling::Auto {
-            scalers = [Arc::new(Scaler::Fitted(fitted)), self.fit_pairs(pairs, history, watch)?];
+            scalers = [fitted, self.fit_pairs(pairs, history, watch)?];
             rows = rows.map(|rows| self.fit_label_rows(rows, watch)).transpose()?;
         } else if diagonal == self.is_diagonal() && rows.is_none() {
             return Ok(false);
@@ -112,13 +112,32 @@ impl Learner {
 
     /// A scaler for some rows. With none, it is that of a row of zeros, which takes any column for
     /// a count until `rescale` finds otherwise.
-    fn fit_to(&self, rows: &[&Row], width: usize, watch: &mut Watch) -> Result<Arc<Scaler>> {
+    fn fit_to(&self, rows: &[&Row], side: Side, watch: &mut Watch) -> Result<Arc<Scaler>> {
         let read = |i: usize, row: &mut Row| {
             row.clone_from(rows.get(i).unwrap_or(&&Row::default()));
             Ok(())
         };
-        let fitted = scaling::fit((rows.len().max(1), &read), width, self.allows_missing(), watch)?;
-        Ok(Arc::new(Scaler::Fitted(fitted)))
+        self.fit_first(side, (rows.len().max(1), &read), watch)
+    }
+
+    /// A scaler whose first columns are fitted to some rows. Any that were added stay as they are.
+    fn fit_first(
+        &self,
+        side: Side,
+        (count, read): Sample,
+        watch: &mut Watch,
+    ) -> Result<Arc<Scaler>> {
+        let old = self.scaler_of(side).unwrap_or(&Scaler::None);
+        let read = |i: usize, row: &mut Row| {
+            read(i, row)?;
+            if let Cow::Owned(first) = old.first_part(row) {
+                *row = first;
+            }
+            Ok(())
+        };
+        let width = old.first_width(self.inputs.widths()[side as usize]);
+        let fitted = scaling::fit((count, &read), width, self.allows_missing(), watch)?;
+        Ok(Arc::new(old.with_first(Scaler::Fitted(fitted))))
     }
 
     fn fit_pairs(
@@ -127,19 +146,15 @@ impl Learner {
         history: &History,
         watch: &mut Watch,
     ) -> Result<Arc<Scaler>> {
-        let Some(features) = &self.inputs.pair else { return Ok(self.pair_scaler.clone()) };
+        if self.inputs.pair.is_none() {
+            return Ok(self.pair_scaler.clone());
+        }
         if let Some(pairs) = given {
-            let sample: Sample = (pairs.rows(), &|i, row| pairs.read(i, row));
-            return Ok(Arc::new(Scaler::Fitted(scaling::fit(
-                sample,
-                features.width(),
-                self.allows_missing(),
-                watch,
-            )?)));
+            return self.fit_first(Side::Pair, (pairs.rows(), &|i, row| pairs.read(i, row)), watch);
         }
         let kept: Vec<&Row> =
             history.0.iter().flat_map(|(round, _)| round.pairs(&self.catalogue)).collect();
-        self.fit_to(&kept, features.width(), watch)
+        self.fit_to(&kept, Side::Pair, watch)
     }
 
     fn fit_label_rows(&self, rows: Arc<LabelRows>, watch: &mut Watch) -> Result<Arc<LabelRows>> {
@@ -148,7 +163,7 @@ impl Learner {
         }
         let mut all = crate::base::vec_with_room(self.catalogue.len(), "calibration")?;
         all.extend(self.all_label_rows());
-        let mut rescaled = rows.rescaled(self.fit_to(&all, rows.width(), watch)?, watch)?;
+        let mut rescaled = rows.rescaled(self.fit_to(&all, Side::Label, watch)?, watch)?;
         rescaled.is_fitted = true;
         Ok(Arc::new(rescaled))
     }

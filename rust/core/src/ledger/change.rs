@@ -4,7 +4,9 @@ use super::json::Lines;
 use super::log::{Log, open_line};
 use crate::base::{Id, Result, Watch};
 use crate::catalogue::MAX_LABELS;
-use crate::learner::{Labels, Learner};
+use crate::input::{Added, Addition};
+use crate::learner::options::Options;
+use crate::learner::{LONG_WORK, Labels, Learner};
 
 pub enum Change {
     Add(Labels),
@@ -12,21 +14,27 @@ pub enum Change {
     Set(Labels),
     SetRows(Labels),
     Decay(f64),
+    /// Each of these comes with the members of its line, as JSON.
+    Columns(Addition, String),
+    Options(Box<Options>, String),
 }
 
 impl Change {
     /// A function that gives its work.
     pub fn cost(&self) -> impl Fn(&Learner) -> usize + use<> {
-        let sizes = match self {
-            Self::Add(labels) | Self::SetRows(labels) => Some((labels.ids.len(), 0)),
-            Self::Remove(ids) => Some((ids.len(), ids.len())),
-            Self::Set(labels) => Some((labels.ids.len(), MAX_LABELS)),
-            Self::Decay(_) => None,
+        let (ids, leaving) = match self {
+            Self::Add(labels) | Self::SetRows(labels) => (labels.ids.len(), 0),
+            Self::Remove(ids) => (ids.len(), ids.len()),
+            Self::Set(labels) => (labels.ids.len(), MAX_LABELS),
+            _ => (0, 0),
         };
-        move |learner| match sizes {
-            Some((ids, leaving)) => learner.catalogue_work(ids, leaving),
-            None => learner.decay_work(),
-        }
+        let work: fn(&Learner, usize, usize) -> usize = match self {
+            Self::Decay(_) => |learner, _, _| learner.decay_work(),
+            Self::Columns(..) => |_, _, _| LONG_WORK,
+            Self::Options(..) => |_, _, _| 0,
+            _ => Learner::catalogue_work,
+        };
+        move |learner| work(learner, ids, leaving)
     }
 
     pub fn apply(self, learner: &mut Learner, watch: &mut Watch) -> Result<()> {
@@ -36,6 +44,8 @@ impl Change {
             Self::Set(labels) => learner.set_labels(labels),
             Self::SetRows(labels) => learner.set_label_rows(labels),
             Self::Decay(keep) => learner.decay(keep, true, watch),
+            Self::Columns(addition, _) => learner.add_columns(&addition, watch),
+            Self::Options(options, _) => learner.set_options(*options),
         }
     }
 
@@ -62,6 +72,14 @@ impl Change {
             Self::Remove(ids) => ("remove_labels", ids, &None),
             Self::Set(Labels { ids, rows }) => ("set_labels", ids, rows),
             Self::SetRows(Labels { ids, rows }) => ("set_label_rows", ids, rows),
+            Self::Columns(addition, members) => {
+                let is_features = matches!(addition.added, Added::Features(_));
+                let kind = if is_features { "add_features" } else { "add_categories" };
+                return open_line(lines, kind, round, time).members(&[members]).finish();
+            }
+            Self::Options(_, members) => {
+                return open_line(lines, "set_options", round, time).members(&[members]).finish();
+            }
             Self::Decay(keep) => {
                 return open_line(lines, "decay", round, time).member("keep", keep).finish();
             }

@@ -35,7 +35,8 @@ impl Saved {
     fn version(&self) -> u32 {
         let is_new = self.settings.settle_limit.is_some()
             || self.counts.0[FIRST_COUNTS..].iter().any(|&count| count > 0)
-            || self.pending.len > self.settings.capacity
+            || self.pending.len.max(self.held.len).max(self.remembered.len)
+                > self.settings.capacity
             || self.repeats_an_id
             || self.held.iter().any(|entry| f64::from_bits(entry.key.2) != 1.0)
             || self
@@ -66,7 +67,7 @@ impl Saved {
         out.size(self.pending.len);
         for entry in self.pending.iter() {
             write_entry(&mut out, entry.place.time, &entry.key)?;
-            write_decision(&mut out, &entry.value, version);
+            write_decision(&mut out, &entry.value, version, learner.inputs().pair.is_some());
         }
         out.size(self.held.len);
         for entry in self.held.iter() {
@@ -117,19 +118,19 @@ impl Ledger {
             ledger.settings.settle_limit = from.option(Reader::size)?;
         }
         let learner = Learner::read(&mut from, watch)?;
-        let most_pending = if first_version { capacity } else { usize::MAX };
-        read_entries(&mut from, most_pending, watch, |from, time, id| {
+        let most = if first_version { capacity } else { usize::MAX };
+        read_entries(&mut from, most, watch, |from, time, id| {
             let new = !first_version || ledger.pending.time(&id).is_none();
             let decision = read_decision(from, &learner, &mut ledger.interner)?;
             ledger.pending.insert(time, id, Arc::new(decision));
             Ok(new)
         })?;
-        read_entries(&mut from, capacity, watch, |from, time, id| {
+        read_entries(&mut from, most, watch, |from, time, id| {
             let label = from.id()?;
             let reward = if first_version { 1.0 } else { read_reward(from, &learner)? };
             Ok(ledger.held.insert(time, id, label, reward))
         })?;
-        read_entries(&mut from, capacity, watch, |_, time, id| {
+        read_entries(&mut from, most, watch, |_, time, id| {
             let new = ledger.pending.time(&id).or(ledger.remembered.time(&id)).is_none();
             ledger.remembered.insert(time, id, ());
             Ok(new)
@@ -171,10 +172,14 @@ fn write_decision(
     out: &mut Writer,
     Decision { row, shown, pairs, rewards, choice }: &Decision,
     version: u32,
+    has_pairs: bool,
 ) {
     out.row(row);
     out.list(shown.iter(), Writer::id);
-    pairs.iter().flatten().for_each(|pair| out.row(pair));
+    // It may have been made before the learner had pair features.
+    let zeros = (has_pairs && pairs.is_none()).then(|| vec![Row::default(); shown.len()]);
+    let pairs = pairs.as_ref().or(zeros.as_ref());
+    pairs.into_iter().flatten().for_each(|pair| out.row(pair));
     for &reward in rewards {
         if version > 1 { out.f64(reward) } else { out.bool(reward == 1.0) }
     }
@@ -199,7 +204,7 @@ fn write_decision(
     out.option(details.eligible_pairs.as_ref(), |out, rows| {
         rows.iter().for_each(|row| out.row(row));
     });
-    for row in std::iter::once(row).chain(pairs.iter().flatten()) {
+    for row in std::iter::once(row).chain(pairs.into_iter().flatten()) {
         out.list(row.unmatched.iter().copied(), Writer::u32);
     }
 }

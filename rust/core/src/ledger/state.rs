@@ -50,14 +50,21 @@ pub fn check_time(time: f64) -> Result<()> {
     Ok(())
 }
 
-impl Ledger {
-    pub fn new(settings: Settings) -> Result<Self> {
-        let Settings { window, capacity, .. } = settings;
+impl Settings {
+    pub fn check(self) -> Result<()> {
+        let Self { window, capacity, .. } = self;
         ensure!(
             window > 0.0 && window.is_finite(),
             "window is {window:?}: it must be a finite number of seconds above 0"
         );
         ensure!(capacity > 0, "capacity is 0: it must be at least 1");
+        Ok(())
+    }
+}
+
+impl Ledger {
+    pub fn new(settings: Settings) -> Result<Self> {
+        settings.check()?;
         Ok(Self {
             settings,
             pending: Timeline::new(),
@@ -73,6 +80,13 @@ impl Ledger {
 
     pub fn settings(&self) -> Settings {
         self.settings
+    }
+
+    /// Takes settings that have been checked. No one request is to pay for what they make due.
+    pub fn set_settings(&mut self, settings: Settings) {
+        self.behind |=
+            settings.window < self.settings.window || settings.capacity < self.settings.capacity;
+        self.settings = settings;
     }
 
     pub fn set_settle_limit(&mut self, limit: usize) {

@@ -59,10 +59,15 @@ impl LabelRows {
 
     /// The same rows under another scaler.
     pub fn rescaled(&self, scaler: Arc<Scaler>, watch: &mut Watch) -> Result<Self> {
+        self.reshaped(self.width, scaler, watch)
+    }
+
+    /// The same with at least as many columns, in which the rows have zeros.
+    pub fn reshaped(&self, width: usize, scaler: Arc<Scaler>, watch: &mut Watch) -> Result<Self> {
         let held =
             || (0..).zip(&self.rows).filter_map(|(number, row)| Some((number, &row.as_ref()?.1)));
         let (count, stored) = (self.rows.len(), held().map(|(_, row)| row.stored()).sum::<usize>());
-        let mut narrow = self.emptied(scaler.clone()).narrow;
+        let mut narrow = Self::new(width, scaler.clone(), stored / count.max(1)).narrow;
         narrow.make_room(count, stored + count * scaler.standardised())?;
         let mut scaled = Scaled::default();
         for (number, row) in held() {
@@ -70,7 +75,7 @@ impl LabelRows {
             narrow.set(number, &scaled);
             watch.spend(50 + 10 * scaled.values.len())?;
         }
-        self.with(scaler, narrow)
+        Ok(Self { width, ..self.with(scaler, narrow)? })
     }
 
     pub fn width(&self) -> usize {

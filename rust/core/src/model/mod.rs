@@ -35,7 +35,7 @@ use crate::base::{Error, Result, Watch, unshare};
 use crate::catalogue::{LabelKey, Slot};
 use crate::input::Row;
 use crate::rule::{Moments, Rule};
-use crate::scaling::Scaled;
+use crate::scaling::{Scaled, Scaler};
 
 pub(crate) struct Model {
     pub rule: Rule,
@@ -83,6 +83,34 @@ impl Model {
         let store = self.store.restart(Shape { diagonal, ..*self.shape() }, rows.as_deref());
         let shared = self.shared.as_ref().map(|shared| Shared::new(shared.shape));
         Self { rule: self.rule, shown: ShownLabels::default(), store, shared, rows }
+    }
+
+    /// Takes at least as many features as it has, and label rows of a width and scaler. If there
+    /// were none, each of `slots` gets a row of zeros. The watch can leave it half done.
+    pub fn reshape(
+        &mut self,
+        features: usize,
+        labels: Option<(usize, Arc<Scaler>)>,
+        slots: &[Slot],
+        watch: &mut Watch,
+    ) -> Result<()> {
+        self.rows = match (self.rows.take(), labels) {
+            (Some(rows), Some((width, scaler)))
+                if width != rows.width() || scaler != rows.scaler =>
+            {
+                Some(Arc::new(rows.reshaped(width, scaler, watch)?))
+            }
+            (None, Some((width, scaler))) => {
+                let (mut rows, zeros) =
+                    (LabelRows::new(width, scaler, 0), Arc::new(Row::default()));
+                let mut all = crate::base::vec_with_room(slots.len(), "label features")?;
+                all.extend(slots.iter().map(|&slot| (slot, zeros.clone())));
+                rows.set_all(&all)?;
+                Some(Arc::new(rows))
+            }
+            (rows, _) => rows,
+        };
+        self.store.reshape(features, &self.shown, self.rows.as_deref(), watch)
     }
 
     pub fn label_features(&self) -> usize {

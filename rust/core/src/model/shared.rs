@@ -100,6 +100,19 @@ impl Shared {
         Ok(Self { cells: self.cells.try_clone()?, lines, pairs: self.pairs.try_clone()?, ..*self })
     }
 
+    /// A copy with at least as many columns of each kind, the new ones at the prior.
+    pub fn reshaped(&self, shape: SharedShape, watch: &mut Watch) -> Result<Self> {
+        let mut new = Self::new(shape);
+        for feature in std::iter::once(None).chain(self.features()?.into_iter().map(Some)) {
+            self.cells_of(feature)
+                .enumerate()
+                .try_for_each(|(j, cell)| new.set_cell(feature, j, cell))?;
+            watch.spend(50 * self.stride)?;
+        }
+        (0..self.shape.pair_features).for_each(|j| new.pairs.set(j, self.pairs.get(j)));
+        Ok(new)
+    }
+
     fn push_line(&mut self, intercept: bool) {
         (0..self.stride).for_each(|j| self.cells.push(self.shape.prior(intercept, j)));
     }

@@ -132,6 +132,19 @@ pub(crate) trait Store: Any + Send + Sync {
         visit: &mut dyn FnMut(usize, Slot, Moments),
     ) -> Result<()>;
 
+    /// The columns and values of a label's own weights that are not zero, by column.
+    fn weights(&self, shown: &ShownLabels, slot: Slot) -> Result<Vec<(u32, f64)>>;
+
+    /// Takes at least as many features as it has, the new ones at the prior; and notes that the
+    /// label rows now have the width and the scaler of these.
+    fn reshape(
+        &mut self,
+        features: usize,
+        shown: &ShownLabels,
+        rows: Option<&LabelRows>,
+        watch: &mut Watch,
+    ) -> Result<()>;
+
     /// Adds labels at the prior, which take the next indices. After an error,
     /// [`truncate`](Self::truncate).
     fn add(

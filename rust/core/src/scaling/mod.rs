@@ -4,6 +4,7 @@
 //! sparse, so that the same values give the same bits.
 
 pub(crate) mod absent;
+pub(crate) mod added;
 mod fit;
 pub(crate) mod monitor;
 pub(crate) mod suspect;
@@ -47,6 +48,7 @@ pub(crate) enum Scaler {
     Bounded,
     Unit,
     Fitted(Fitted),
+    Extended(Box<added::Extended>),
 }
 
 /// What automatic scaling has learned of the columns.
@@ -74,6 +76,9 @@ pub(crate) struct Fitted {
 impl Scaler {
     /// Scales a row that has been checked.
     pub fn apply(&self, row: &Row, out: &mut Scaled) -> Result<()> {
+        if let Self::Extended(extended) = self {
+            return extended.apply(row, out);
+        }
         out.columns.clear();
         out.values.clear();
         let standardised = self.standardised();
@@ -121,12 +126,13 @@ impl Scaler {
     }
 
     pub fn fitted(&self) -> Option<&Fitted> {
-        if let Self::Fitted(fitted) = self { Some(fitted) } else { None }
+        if let Self::Fitted(fitted) = self.first() { Some(fitted) } else { None }
     }
 
     pub fn nbytes(&self) -> usize {
-        let Self::Fitted(fitted) = self else { return 0 };
-        fitted.columns.len() * 20 + fitted.fill.len() * size_of::<(u32, f64)>()
+        let added = self.extended().map_or(0, |it| 24 * it.spans.len() + 64 * it.numbers.len());
+        let Some(fitted) = self.fitted() else { return added };
+        added + fitted.columns.len() * 20 + fitted.fill.len() * size_of::<(u32, f64)>()
     }
 }
 

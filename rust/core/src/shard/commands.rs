@@ -7,7 +7,7 @@ use super::wire::message;
 use crate::base::Result;
 use crate::base::codec::{Kind, Reader, Writer};
 use crate::catalogue::{LabelKey, Slot};
-use crate::input::Row;
+use crate::input::{MAX_FEATURES, MAX_SIDE_FEATURES, Row};
 use crate::model::{Feedback, Refit, Round};
 use crate::scaling::Scaler;
 
@@ -22,6 +22,8 @@ pub(super) enum Command {
         diagonal: bool,
         label_scaler: Option<Arc<Scaler>>,
     },
+    /// The number of features, and the width and scaler of any label rows.
+    Reshape(usize, Option<(usize, Arc<Scaler>)>),
     /// Labels that are about to be shown for the first time.
     Add(Vec<LabelKey>, NewRows),
     Learn(Round),
@@ -48,6 +50,14 @@ fn write_one(out: &mut Writer, command: &Command) {
             out.u8(0);
             out.bool(*diagonal);
             out.option(label_scaler.as_deref(), Writer::scaler);
+        }
+        Command::Reshape(features, labels) => {
+            out.u8(9);
+            out.u32(*features as u32);
+            out.option(labels.as_ref(), |out, (width, scaler)| {
+                out.u32(*width as u32);
+                out.scaler(scaler);
+            });
         }
         Command::Add(keys, rows) => {
             out.u8(1);
@@ -91,7 +101,7 @@ fn write_one(out: &mut Writer, command: &Command) {
 /// Visits the commands in turn, for a model of so many features and label features.
 pub(super) fn read(
     bytes: &[u8],
-    [features, label_features]: [usize; 2],
+    [mut features, mut label_features]: [usize; 2],
     mut visit: impl FnMut(Command) -> Result<()>,
 ) -> Result<()> {
     let mut from = Reader::new(COMMANDS, bytes)?;
@@ -114,6 +124,15 @@ pub(super) fn read(
                 Ok(Refit { feature, usual: from.option(Reader::f64)? })
             })?),
             6 => Command::SetLabelScaler(from.scaler(label_features)?),
+            9 => {
+                features = from.ascending(&mut { features }, MAX_FEATURES + 1)? as usize;
+                let labels = from.option(|from| {
+                    label_features =
+                        from.ascending(&mut label_features.max(1), MAX_SIDE_FEATURES + 1)? as usize;
+                    Ok((label_features, from.scaler(label_features)?))
+                })?;
+                Command::Reshape(features, labels)
+            }
             _ => return Err(from.damaged("a command is of no known kind")),
         })?;
     }

@@ -20,11 +20,13 @@ pub(super) enum Query {
     Candidates { searches: Vec<Search>, threads: usize },
     /// The owner of a [`Lookup`].
     Moments { rows: Vec<Scaled>, slots: Option<Vec<Slot>>, spreads: bool },
+    /// One label's own weights.
+    Weights(Slot),
 }
 
 pub(super) fn for_candidates(searches: &[Search], threads: usize) -> Result<Vec<u8>> {
     QUERY.bytes(|out| {
-        out.bool(true);
+        out.u8(1);
         out.size(threads);
         let (mut last, mut before) = (&Filter::Any, None);
         out.list(searches.iter(), |out, search| {
@@ -44,7 +46,7 @@ pub(super) fn for_candidates(searches: &[Search], threads: usize) -> Result<Vec<
 
 pub(super) fn for_moments(Lookup { rows, slots, spreads }: Lookup) -> Result<Vec<u8>> {
     QUERY.bytes(|out| {
-        out.bool(false);
+        out.u8(0);
         out.list(rows.iter(), Writer::scaled);
         out.option(slots, |out, slots| out.list(slots.iter().copied(), Writer::u32));
         out.bool(spreads);
@@ -52,10 +54,34 @@ pub(super) fn for_moments(Lookup { rows, slots, spreads }: Lookup) -> Result<Vec
     })
 }
 
+pub(super) fn for_weights(slot: Slot) -> Result<Vec<u8>> {
+    QUERY.bytes(|out| {
+        out.u8(2);
+        out.u32(slot);
+        Ok(())
+    })
+}
+
+pub(super) fn write_weights(weights: &[(u32, f64)], out: &mut Writer) {
+    out.list(weights.iter(), |out, &(column, weight)| {
+        out.u32(column);
+        out.f64(weight);
+    });
+}
+
+pub(super) fn read_weights(answer: &[u8], features: usize) -> Result<Vec<(u32, f64)>> {
+    let (mut from, mut next) = (Reader::new(ANSWER, answer)?, 0);
+    let weights = from.list(12, |from| Ok((from.ascending(&mut next, features)?, from.f64()?)))?;
+    from.finish().map(|()| weights)
+}
+
 impl Query {
     pub fn read(bytes: &[u8], model: &Model) -> Result<Self> {
         let (mut from, shape) = (Reader::new(QUERY, bytes)?, model.shape());
-        let query = if from.bool()? {
+        let kind = from.u8()?;
+        let query = if kind == 2 {
+            Self::Weights(from.slot()?)
+        } else if kind == 1 {
             let (threads, mut filter) = (from.size()?, Filter::Any);
             let mut tables = Tables::default();
             let searches =

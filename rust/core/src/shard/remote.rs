@@ -157,6 +157,29 @@ impl Store for RemoteStore {
         Ok(())
     }
 
+    fn weights(&self, shown: &ShownLabels, slot: Slot) -> Result<Vec<(u32, f64)>> {
+        let Some(label) = shown.get(slot) else { return Ok(Vec::new()) };
+        let answers = (self.shards.ask)(&query::for_weights(slot)?)?;
+        let answer = answers.get(owner(label.key, self.shards.count));
+        query::read_weights(answer.map_or(&[], Vec::as_slice), self.shape.features)
+    }
+
+    fn reshape(
+        &mut self,
+        features: usize,
+        _shown: &ShownLabels,
+        rows: Option<&LabelRows>,
+        _watch: &mut Watch,
+    ) -> Result<()> {
+        self.push(Command::Reshape(
+            features,
+            rows.map(|rows| (rows.width(), rows.scaler.clone())),
+        ))?;
+        self.shape.features = features;
+        self.concerned.fill(true);
+        Ok(())
+    }
+
     fn truncate(&mut self, len: usize) {
         if std::mem::replace(&mut self.len, len) > len {
             self.commands.pop();

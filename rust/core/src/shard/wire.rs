@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::base::codec::{Kind, Reader, Writer};
 use crate::base::{Result, vec_with_room};
 use crate::catalogue::{LabelKey, MAX_LABELS, Slot};
-use crate::format::rows::{read_fitted, write_fitted};
+use crate::format::added::{read_scaler, write_scaler};
 use crate::input::Row;
 use crate::scaling::{Scaled, Scaler};
 
@@ -29,8 +29,8 @@ impl Writer<'_> {
     }
 
     pub(super) fn scaler(&mut self, scaler: &Scaler) {
-        self.bool(*scaler == Scaler::Unit);
-        self.option(scaler.fitted(), write_fitted);
+        self.bool(*scaler.first() == Scaler::Unit);
+        write_scaler(self, scaler);
     }
 
     pub(super) fn label_rows<'a>(
@@ -64,7 +64,7 @@ impl Reader<'_> {
     /// That of label features.
     pub(super) fn scaler(&mut self, width: usize) -> Result<Arc<Scaler>> {
         let plain = if self.bool()? { Scaler::Unit } else { Scaler::None };
-        Ok(Arc::new(self.option(|from| read_fitted(from, width))?.map_or(plain, Scaler::Fitted)))
+        read_scaler(self, width, plain).map(Arc::new)
     }
 
     pub(super) fn label_rows(&mut self, width: usize) -> Result<Vec<(Slot, Arc<Row>)>> {

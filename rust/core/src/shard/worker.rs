@@ -67,6 +67,12 @@ impl Shard {
                     *model = model.restart(diagonal, rows);
                     Ok(())
                 }
+                Command::Reshape(features, labels) => {
+                    let shown = &model.shown;
+                    let held = (0..shown.len()).filter(|&index| !shown.is_removed(index));
+                    let slots: Vec<_> = held.map(|index| shown.labels()[index].key.slot).collect();
+                    model.reshape(features, labels, &slots, watch)
+                }
                 Command::Add(keys, rows) => {
                     for key in keys.into_iter().filter(|&key| owner(key, *among) == *number) {
                         model.add_counted(key, 0, 0.0)?;
@@ -107,6 +113,10 @@ impl Shard {
                     query::write_candidates(&best, out);
                     out.check()
                 })
+            }
+            Query::Weights(slot) => {
+                query::write_weights(&self.model.store.weights(&self.model.shown, slot)?, out);
+                Ok(())
             }
             Query::Moments { rows, slots, spreads } => {
                 self.write_moments(Lookup { rows: &rows, slots: slots.as_deref(), spreads }, out)

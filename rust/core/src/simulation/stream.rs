@@ -31,7 +31,7 @@ impl Stream<'_> {
             "a simulation has no pair rows, which this learner needs: build it without pair_features"
         );
         let (rounds, labels) = (self.rounds(), learner.labels().len());
-        self.rows.check_columns("X", learner.features().width(), "features")?;
+        learner.features().check_columns("X", &self.rows)?;
         for (name, matrix) in [("Y", Some(self.relevance)), ("probabilities", self.probabilities)] {
             if let Some(matrix) = matrix {
                 matrix.check_rows(name, rounds)?;

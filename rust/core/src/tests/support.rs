@@ -140,7 +140,7 @@ impl Kind {
             ..Options::new(Length::Fixed(3))
         };
         let label = (self.label_features > 0).then(|| Features::Count(self.label_features).into());
-        let inputs = Inputs { label, ..Features::Count(self.features).into() };
+        let inputs = Inputs::new(Features::Count(self.features).into(), label, None);
         let labels = Random(0).described((0..self.labels as i64).map(Id::Int).collect(), &inputs);
         let mut learner = Learner::new(labels, inputs, options, &mut Watch::none()).unwrap();
         learner.set_level(self.level);

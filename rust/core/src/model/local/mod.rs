@@ -10,6 +10,7 @@ mod prune;
 mod runs;
 mod twins;
 mod wave;
+mod widen;
 
 use crate::model::Refit;
 use std::thread;
@@ -61,14 +62,6 @@ impl Local {
         } else {
             Self::Full(Full::new(shape))
         }
-    }
-
-    /// The columns and values of a label's weights that are not zero, by column.
-    pub fn weights(&self, index: usize) -> Vec<(u32, f64)> {
-        let mut weights: Vec<_> =
-            either!(self, store => store.weights(index).filter(|weight| weight.1 != 0.0).collect());
-        weights.sort_unstable_by_key(|weight| weight.0);
-        weights
     }
 }
 
@@ -141,6 +134,27 @@ impl Store for Local {
             Self::Full(store) => store.add(labels.len(), watch),
             Self::Diagonal(store) => store.add(labels.len()),
         }
+    }
+
+    fn weights(&self, shown: &ShownLabels, slot: Slot) -> Result<Vec<(u32, f64)>> {
+        let Some(index) = shown.index(slot) else { return Ok(Vec::new()) };
+        let mut weights = Vec::new();
+        either!(self, store => for weight in store.weights(index).filter(|weight| weight.1 != 0.0) {
+            crate::base::reserve(&mut weights, 1, "weights")?;
+            weights.push(weight);
+        });
+        weights.sort_unstable_by_key(|weight| weight.0);
+        Ok(weights)
+    }
+
+    fn reshape(
+        &mut self,
+        features: usize,
+        shown: &ShownLabels,
+        _rows: Option<&LabelRows>,
+        watch: &mut Watch,
+    ) -> Result<()> {
+        self.widen(features, shown, watch)
     }
 
     fn truncate(&mut self, len: usize) {
