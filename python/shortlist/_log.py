@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from ._claims import Claim, claim
-from ._core import LOG_OPENING, LearnerBase
+from ._core import LOG_OPENING
 from ._errors import DataFileError
 from ._features import Hashed, IdCategories, Text
 from ._types import Features
@@ -61,14 +61,6 @@ def _as_json(arguments: dict[str, Any]) -> dict[str, Any]:
     if "options" in arguments:
         return arguments | {"options": options_to_json(arguments["options"])}
     return arguments
-
-
-def add_logged(learner: LearnerBase, line: dict[str, Any]) -> None:
-    """Makes the addition on an `add_features` or `add_categories` line, or among a start line's."""
-    if "spec" in line:
-        learner.add_features(features_from_json(line["spec"]), of=line["of"])
-    else:
-        learner.add_categories(line["name"], line["values"], of=line["of"])
 
 
 def logged_options(start: dict[str, Any]) -> dict[str, Any]:

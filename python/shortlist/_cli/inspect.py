@@ -5,13 +5,12 @@ import contextlib
 import heapq
 import json
 import os
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from .._errors import ModelFileError
-from .._features import Hashed, Text
+from .._features import Hashed
 from .._learner import Learner
 from .._ledger import Ledger
 from .._log import options_to_json
@@ -46,16 +45,14 @@ def run(args: argparse.Namespace) -> int:
         learner.clicks,
         learner.features,
     )
-    names = _column_names(features)
+    is_named = _kind(features) == "named"
 
     def entry(position: int) -> dict[str, Any]:
         return {
             "label": labels[position],
             "shows": int(shows[position]),
             "clicks": float(clicks[position]),
-            "weights": None
-            if names is None
-            else _strongest(learner, position, names, args.weights),
+            "weights": _strongest(learner, labels[position], args.weights) if is_named else None,
         }
 
     if args.label:
@@ -118,22 +115,10 @@ def _described(features: Any) -> dict[str, Any] | None:
     return {"count": _count(features), "kind": _kind(features), "names": names}
 
 
-def _column_names(features: Any) -> Sequence[str] | None:
-    """The name of each column of an encoded row, where the features have names."""
-    if not isinstance(features, Mapping):
-        return features if isinstance(features, list) else None
-    names = []
-    for name, kind in features.items():
-        if isinstance(kind, Text):
-            names += [f"{name} (a word)"] * (kind.buckets or 0)
-        else:
-            names += [name] if kind is float else [f"{name}={category}" for category in kind]
-    return names
-
-
-def _strongest(learner: Learner, position: int, names: Sequence[str], most: int) -> list[Any]:
-    strongest = heapq.nlargest(most, learner._weights(position), key=lambda pair: abs(pair[1]))
-    return [{"feature": names[column], "weight": weight} for column, weight in strongest]
+def _strongest(learner: Learner, label: Any, most: int) -> list[Any]:
+    _intercept, *weights = learner.weights(label).items()
+    strongest = heapq.nlargest(most, weights, key=lambda pair: abs(pair[1]))
+    return [{"feature": name, "weight": weight} for name, weight in strongest if weight]
 
 
 def _position(label: str, labels: list[Any]) -> int:

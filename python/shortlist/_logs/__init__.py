@@ -26,8 +26,9 @@ it, unless that line was cut off. Memory is bounded, apart from the labels and `
 from ._events import Change, Event, Request, Start
 from ._follower import Follower
 from ._items import Items, read_items
+from ._layout import layouts, layouts_of
 from ._ledger import FAULTS, LedgerLog, fault
-from ._logged_rows import are_same, brief
+from ._logged_rows import brief
 from ._open import Log, open_log
 from ._options import LogOptions, add_log_flags
 from ._source import messages_for
@@ -44,9 +45,10 @@ __all__ = [
     "Request",
     "Start",
     "add_log_flags",
-    "are_same",
     "brief",
     "fault",
+    "layouts",
+    "layouts_of",
     "messages_for",
     "open_log",
     "read_items",

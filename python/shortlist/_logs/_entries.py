@@ -16,13 +16,17 @@ _IDS = "a list of ids"
 _MEMBERS: dict[str, dict[str, str]] = {
     "start": {"checksum": "a whole number", "labels": _IDS, "options": "an object"},
     "decision": {"row": "an object", "shown": _IDS, "clicked": _IDS, "removed": _IDS},
-    **{kind: {"ids": _IDS} for kind in CHANGES},
+    **{kind: {"ids": _IDS} for kind in CHANGES if "label" in kind},
     "decay": {"keep": "a number"},
+    "add_features": {"of": "a string"},
+    "add_categories": {"of": "a string", "name": "a string", "values": _IDS},
+    "set_options": {"options": "an object"},
 }
 _OPTIONAL = {"eligible": _IDS, "exclude": _IDS, "size": "a whole number", "epsilon": "a number"}
 _TYPES: dict[str, list[type]] = {
     "a whole number": [int],
     "a number": [int, float],
+    "a string": [str],
     "an object": [dict],
     _IDS: [list],
 }

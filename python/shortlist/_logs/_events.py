@@ -1,11 +1,13 @@
 """What a log is made of. Each event has the `line` on which it starts, for `Messages.error`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from .._core import LoggedRow
 from .._learner import Learner
 from .._types import Features, Id, Row
+from ._additions import add_columns
 
 
 @dataclass(slots=True)
@@ -24,16 +26,31 @@ class Start:
     checksum: int | None = None
     """This and `round` are None for a table."""
     decay_frees_cells: bool = True
-
-    def inputs(self) -> dict[str, Any]:
-        """The arguments of `Learner` that describe labels and pairs."""
-        names = ("label_features", "label_rows", "pair_features")
-        return {name: value for name in names if (value := getattr(self, name)) is not None}
+    additions: list[dict[str, Any]] = field(default_factory=list)
+    """The arguments of each call that added to the three kinds of features above."""
 
     def build(self, **options: Any) -> Learner:
         """A new learner with these inputs, the default rule, and none of the log's own options."""
-        arguments: dict[str, Any] = {"missing": self.options.get("missing") or "error"}
-        return Learner(self.labels, self.features, **arguments | self.inputs() | options)
+        arguments: dict[str, Any] = {"missing": self.options.get("missing") or "error"} | options
+        return self.build_by(
+            lambda labels, inputs: Learner(labels, self.features, **arguments | inputs)
+        )
+
+    def build_by(self, construct: Callable[[list[Id], dict[str, Any]], Learner]) -> Learner:
+        """`construct` is given labels, and the arguments that describe labels and pairs."""
+        names = ("label_features", "label_rows", "pair_features")
+        inputs = {name: value for name in names if (value := getattr(self, name)) is not None}
+        has_later_rows = any(addition["of"] == "label" for addition in self.additions)
+        if has_later_rows:
+            inputs.pop("label_rows", None)
+            if self.label_features is not None:
+                inputs["label_rows"] = [LoggedRow([], [])] * len(self.labels)
+        learner = construct(self.labels, inputs)
+        for addition in self.additions:
+            add_columns(learner, addition)
+        if has_later_rows:
+            learner.set_label_rows(self.labels, self.label_rows)
+        return learner
 
 
 @dataclass(slots=True)
@@ -47,7 +64,7 @@ class Change:
     """Empty unless the call is about labels."""
     rows: list[Row] | None
     members: dict[str, Any] = field(repr=False)
-    """The line as it was logged."""
+    """The line as it was logged; or for an addition, as in `Start.additions`."""
 
 
 @dataclass(slots=True)

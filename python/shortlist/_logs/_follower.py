@@ -1,12 +1,14 @@
 """Passes a log's events on to a learner, whose catalogue need not be the log's."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from .._core import LoggedRow, learn_logged
 from .._learner import Learner
 from .._types import Id, Row
+from ._additions import add_columns
 from ._events import Change, Request
+from ._layout import layouts_of
 
 
 class Follower:
@@ -14,8 +16,7 @@ class Follower:
         self.learner = learner
         self.labels: set[Id] = set(learner.labels)
         self.decay_frees_cells = True
-        self._has_rows = learner.label_features is not None
-        self._looked_at = len(learner.options.get("examination") or ())
+        self._note_learner()
 
     def add_labels(self, ids: Sequence[Id], rows: Sequence[Row] | None = None) -> None:
         """Adds those that are new. `rows` has one for each id, or None where it is not known."""
@@ -45,7 +46,12 @@ class Follower:
         if known and self._has_rows:
             self.learner.set_label_rows(known)
 
+    def add_columns(self, addition: Mapping[str, Any]) -> None:
+        add_columns(self.learner, addition)
+        self._note_learner()
+
     def change(self, change: Change) -> None:
+        """The learner keeps its own options."""
         match change.kind:
             case "add_labels":
                 self.add_labels(change.ids, change.rows)
@@ -55,6 +61,8 @@ class Follower:
                 self.set_labels(change.ids, change.rows)
             case "set_label_rows":
                 self.set_label_rows(change.ids, change.rows)
+            case "add_features" | "add_categories":
+                self.add_columns(change.members)
             case "decay" if self.decay_frees_cells:
                 self.learner.decay(change.members["keep"])
             case "decay":
@@ -63,9 +71,18 @@ class Follower:
     def learn(self, request: Request) -> float:
         """Gives the sum of the log-losses from before. An unknown label only takes up its place."""
         shown, rewards, pairs = request.shown, request.rewards, request.pairs
+        if pairs is None and self._pairs_were_added:
+            pairs = [LoggedRow([], [])] * len(shown)
         if self._looked_at and shown and not isinstance(request.positions, range):
-            shown, rewards, pairs = _with_gaps(request, self._looked_at)
+            shown, rewards, pairs = _with_gaps(request, pairs, self._looked_at)
         return learn_logged(self.learner, request.row, shown, rewards, pairs)
+
+    def _note_learner(self) -> None:
+        learner = self.learner
+        self._has_rows = learner.label_features is not None
+        self._looked_at = len(learner.options.get("examination") or ())
+        pairs = layouts_of(learner)["pair_features"]
+        self._pairs_were_added = pairs.first is None and not pairs.is_absent
 
     def _with_rows(self, labels: dict[Id, Row]) -> Any:
         if not self._has_rows:
@@ -82,7 +99,9 @@ def _beside(ids: Sequence[Id], rows: Sequence[Row] | None) -> Iterable[tuple[Id,
     return zip(ids, [None] * len(ids) if rows is None else rows, strict=True)
 
 
-def _with_gaps(request: Request, looked_at: int) -> tuple[list[Id], list[float], list[Row] | None]:
+def _with_gaps(
+    request: Request, given: list[Row] | None, looked_at: int
+) -> tuple[list[Id], list[float], list[Row] | None]:
     """Each of the first `looked_at` positions that has no label gets an id of the other type."""
     shown, rewards, pairs = list[Id](), list[float](), list[Row]()
     for at, (id, position) in enumerate(zip(request.shown, request.positions, strict=True)):
@@ -92,5 +111,5 @@ def _with_gaps(request: Request, looked_at: int) -> tuple[list[Id], list[float],
             pairs.append(LoggedRow([], []))
         shown.append(id)
         rewards.append(request.rewards[at])
-        pairs.append(request.pairs and request.pairs[at])
-    return shown, rewards, None if request.pairs is None else pairs
+        pairs.append(given and given[at])
+    return shown, rewards, None if given is None else pairs

@@ -13,6 +13,7 @@ from .._types import Id, Row
 from ._entries import Entry, entries
 from ._events import Change, Event, Request, Start
 from ._items import ItemRows, Items
+from ._layout import KIND_OF, Layout, layouts, layouts_of, read_addition
 from ._logged_rows import Convert, as_logged, converter, plainly
 from ._restarts import Checksum, Restarts
 
@@ -74,20 +75,33 @@ class _Reader:
     def __init__(self, model: Learner | None, items: Items | None, *, plain: bool) -> None:
         self._model, self._items, self._plain = model, items, plain
         self._item_rows: ItemRows | None = None
+        self._logged: dict[str, Layout] | None = None
         # With no start line, the log's features can only be taken for the model's.
         self._convert: dict[str, Convert | None] = {
             kind: as_logged if model is None or getattr(model, kind) is not None else None
             for kind in FEATURE_KINDS
         }
+        self._is_stale = False
+        """Whether the log's features, and so perhaps the model's, changed on the line before."""
 
     def read(self, line: int, entry: Entry) -> Event:
-        if entry["type"] == "decision":
-            return self._request(line, entry)
-        if entry["type"] == "start":
+        kind = entry["type"]
+        if kind == "start":
             return self._start(line, entry)
-        ids = entry["ids"] if "label" in entry["type"] else []
-        rows = None if entry["type"] == "remove_labels" else self._label_rows(ids, entry, "rows")
-        return Change(line, entry["round"], entry["type"], ids, rows, entry)
+        if self._is_stale:
+            self._match_features()
+            self._is_stale = False
+        if kind == "decision":
+            return self._request(line, entry)
+        if kind in ("add_features", "add_categories"):
+            addition = self._add(entry)
+            if self._items is not None and addition["of"] == "label":
+                # The items' features stand in for the log's, so there is nothing to add.
+                addition = {"of": "label", "spec": []}
+            return Change(line, entry["round"], kind, [], None, addition)
+        ids = entry["ids"] if "label" in kind else []
+        rows = None if kind == "remove_labels" else self._label_rows(ids, entry, "rows")
+        return Change(line, entry["round"], kind, ids, rows, entry)
 
     def report(self) -> None:
         if self._item_rows is not None:
@@ -96,12 +110,15 @@ class _Reader:
     def _start(self, line: int, entry: Entry) -> Start:
         logged = {kind: features_from_json(entry.get(kind)) for kind in FEATURE_KINDS}
         logged["features"] = features_from_json(entry["features"])
-        for kind, features in logged.items():
-            self._convert[kind] = self._converter(kind, features)
+        self._logged = layouts(logged.values(), ())
+        additions = [self._add(each) for each in entry.get("additions") or ()]
+        self._match_features()
+        self._is_stale = True
         options = logged_options(entry) | {"rule": entry["rule"]}
         label_rows = self._label_rows(entry["labels"], entry, "label_rows")
         if self._item_rows is not None:
             logged["label_features"] = self._item_rows.features
+            additions = [each for each in additions if each["of"] != "label"]
             options["sharing"] = None
             # A label that comes later may have no item.
             if options.get("scaling") == "auto":
@@ -114,12 +131,28 @@ class _Reader:
             round=entry["round"],
             checksum=entry["checksum"],
             decay_frees_cells=entry.get("decay_frees_cells") is True,
+            additions=additions,
             **logged,
         )
 
-    def _converter(self, kind: str, logged: Any) -> Convert | None:
-        wanted = logged if self._model is None else getattr(self._model, kind)
-        if wanted is None or (kind == "label_features" and logged is None):
+    def _add(self, members: Entry) -> dict[str, Any]:
+        addition = read_addition(members)
+        if self._logged is None:
+            if self._model is None:
+                return addition
+            self._logged = layouts_of(self._model)
+        layout, self._is_stale = self._logged[KIND_OF[addition["of"]]], True
+        layout.add(addition)
+        return addition | {"width": layout.width}
+
+    def _match_features(self) -> None:
+        assert self._logged is not None
+        wanted = self._logged if self._model is None else layouts_of(self._model)
+        for kind, logged in self._logged.items():
+            self._convert[kind] = self._converter(kind, logged, wanted[kind])
+
+    def _converter(self, kind: str, logged: Layout, wanted: Layout) -> Convert | None:
+        if wanted.is_absent or (kind == "label_features" and logged.is_absent):
             return None
         if self._plain and kind == "features":
             return plainly(logged)

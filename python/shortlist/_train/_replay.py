@@ -1,8 +1,21 @@
 """Replays a ledger's log, and says whether the result is a copy of the ledger's learner."""
 
+from collections.abc import Collection
+
 from .._core import model_checksum
 from .._learner import Learner
-from .._logs import FAULTS, Change, Event, LedgerLog, Request, Start, are_same, brief, fault
+from .._logs import (
+    FAULTS,
+    Change,
+    Event,
+    LedgerLog,
+    Request,
+    Start,
+    brief,
+    fault,
+    layouts,
+    layouts_of,
+)
 from .._progress import Bar
 from .._textio import Messages
 from ._trainer import Build, Trainer
@@ -10,9 +23,16 @@ from ._trainer import Build, Trainer
 
 class Replay:
     def __init__(
-        self, model: Learner | None, build: Build, messages: Messages, *, has_items: bool
+        self,
+        model: Learner | None,
+        build: Build,
+        given: Collection[str],
+        messages: Messages,
+        *,
+        has_items: bool,
     ) -> None:
-        self._has_items = has_items
+        """`given` names the options that the user gave, which the log does not change."""
+        self._given, self._has_items = given, has_items
         self._model, self._build, self._messages = model, build, messages
         self._trainer = None if model is None else Trainer(model)
         self._round: int | None = None
@@ -50,6 +70,8 @@ class Replay:
             raise ValueError(
                 "the log lacks its first line, which describes the learner; give --model"
             )
+        elif isinstance(event, Change) and event.kind == "set_options":
+            self._set_options(self._trainer, event)
         elif isinstance(event, Change):
             self._trainer.change(event)
         else:
@@ -58,6 +80,15 @@ class Replay:
             self._trainer.add_labels([id for id in event.shown if id not in event.removed])
             self._trainer.learn(event)
         self._round = (event.round or 0) + isinstance(event, Request)
+
+    def _set_options(self, trainer: Trainer, change: Change) -> None:
+        logged = change.members["options"]
+        try:
+            trainer.set_options({name: logged[name] for name in logged if name not in self._given})
+        except (ValueError, TypeError) as error:
+            if self._in_step:
+                raise
+            self._messages.warn(f"passed over the options on line {change.line}: {error}")
 
     def _join(self, start: Start) -> None:
         """Goes on with the log of another ledger."""
@@ -98,14 +129,18 @@ class Replay:
 
     def _check_features(self, start: Start) -> None:
         """The rows are made to suit a model that was given, but not one that was built here."""
-        if self._model is not None or self._trainer is None:
+        assert self._trainer is not None
+        for addition in start.additions:
+            self._trainer.add_columns(addition)
+        if self._model is not None:
             return
-        for kind in ("features", "label_features", "pair_features"):
-            logged, own = getattr(start, kind), getattr(self._trainer.learner, kind)
-            if not are_same(logged, own):
+        first = (start.features, start.label_features, start.pair_features)
+        own = layouts_of(self._trainer.learner)
+        for kind, logged in layouts(first, start.additions).items():
+            if (logged.features, logged.runs) != (own[kind].features, own[kind].runs):
                 raise ValueError(
                     f"the log's {kind.replace('_', ' ')}, {brief(logged)}, are not the model's, "
-                    f"{brief(own)}; train on it apart from other logs"
+                    f"{brief(own[kind])}; train on it apart from other logs"
                 )
 
     def _fall_out_of_step(self, problem: str) -> None:

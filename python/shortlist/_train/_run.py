@@ -35,11 +35,12 @@ def run_training(
             given = {**given, "examination": fit_examination(log, messages)}
 
         def build(start: Start) -> Learner:
-            arguments = merged(start.options, given) | start.inputs()
-            return construct(start.labels, start.features, arguments)
+            chosen = merged(start.options, given)
+            return start.build_by(lambda ids, more: construct(ids, start.features, chosen | more))
 
         if isinstance(log, LedgerLog):
-            return Replay(model, build, messages, has_items=options.items is not None).run(log)
+            has_items = options.items is not None
+            return Replay(model, build, given.keys(), messages, has_items=has_items).run(log)
         return train_on_table(log, model, build, messages)
 
 

@@ -49,6 +49,10 @@ class Trainer(Follower):
         """Tallies over equally long runs of decisions, which double in length as they fill."""
         self._length = 1
 
+    def set_options(self, options: dict[str, Any]) -> None:
+        self.learner.set_options(**options)
+        self._note_learner()
+
     def learn(self, request: Request) -> float:
         loss, labels = super().learn(request), self.labels
         counted = [y for id, y in zip(request.shown, request.rewards, strict=True) if id in labels]

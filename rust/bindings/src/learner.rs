@@ -715,9 +715,9 @@ impl LearnerBase {
         self.lock.read(py, |_| LONG_WORK, |learner, _| learner.save(&mut sink))
     }
 
-    /// The columns and values of a label's weights that are not zero, by its position.
-    fn _weights(&self, py: Python, position: usize) -> Outcome<Vec<(u32, f64)>> {
-        Ok(self.look(py, 0, |learner| learner.weights(position))??)
+    /// The three kinds of features that it was built with, and the arguments of each addition.
+    fn _history<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyAny>> {
+        reshape::history(py, &self.look(py, 0, |learner| learner.inputs().clone())?)
     }
 
     /// A `decay` that frees no cell, for the replay of a log whose decays did not.
