@@ -1,11 +1,10 @@
 """Decides how a table's other columns become a learner's features."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import count
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 from .._core import split_words
 from .._features import Hashed, Text
@@ -19,11 +18,9 @@ from .._tables import (
     decimal_mark,
     hashed_features,
     holds_structures,
-    is_date,
     is_id_name,
     kind_of,
     missing_words,
-    read_list,
     read_numbers,
     schema_categories,
     vector_length,
@@ -31,11 +28,10 @@ from .._tables import (
 from .._textio import Messages, counted, listed, quote
 from .._types import Features, Row
 from ._options import LogOptions
-from ._readers import Categories, Lists, Numbers, Vectors, Words, refusal
-from ._side import MOST_COLUMNS, TEXT_BUCKETS, are_joined_names, room_beside, shares
+from ._readers import Categories, Feature, Lists, Numbers, Reader, Vectors, Words, refusal
+from ._side import Narrowed, are_joined_names
 from ._survey import Sample, Survey
-
-Reader: TypeAlias = Numbers | Vectors | Categories | Words | Lists
+from ._unfit import are_unique_codes, why_unfit
 
 _HOW_TO_ORDER = {
     "features": "list them in order with --features",
@@ -43,26 +39,6 @@ _HOW_TO_ORDER = {
     "label_features": "give it those columns, in order, beside the labels",
 }
 _UNITS = {"features": "request", "pair features": "row", "label features": "row"}
-_TIME = re.compile(r"(?:.*[_ .-])?(?:ts|epoch|timestamp)(?:[_ .-].*)?", re.IGNORECASE)
-_MAYBE_TIME = re.compile(r".*(?:time|date|day|[_ ]at)(?:[_ .-].*)?", re.IGNORECASE)
-# Seconds or finer units since 1970, 20250301, or a spreadsheet's count of days.
-_MOMENT = re.compile(r"\s*(?:\d{10,}|20\d{6}|[45]\d{4})(?:[.,]\d+)?\s*")
-
-
-@dataclass(frozen=True)
-class Feature:
-    """A column that the learner takes."""
-
-    name: str
-    kind: Kind
-    reader: Reader
-
-    @property
-    def names(self) -> list[str]:
-        """Its keys in a row."""
-        if isinstance(self.reader, Vectors):
-            return [f"{self.name}.{at}" for at in range(self.reader.length)]
-        return [self.name]
 
 
 class Cells(Protocol):
@@ -104,7 +80,7 @@ class Encoding:
         self._by_row, self._is_fixed = by_row, isinstance(model, list | dict | int)
         self._what, self._model = kind.replace("_", " "), model
         self._is_narrow = kind != "features" and model is None
-        """Whether a schema is to be made that fits in `MOST_COLUMNS`."""
+        """Whether a schema is to be made that label or pair features have room for."""
         cells = (cell for each in survey.samples for cell in list(each.counts)[:200])
         self._decimal = replace(decimal, likely=decimal.likely or decimal_mark(cells))
         self._request_columns = request_columns
@@ -247,21 +223,12 @@ class Encoding:
         return None
 
     def _unfit(self, sample: Sample, known: Counter[str]) -> str | None:
-        """Why a column would not help to choose for a new request."""
         if self._survey.describes_labels(sample):
             return "not the same in all rows of a request"
-        if not known:
-            return "empty"
-        if _is_time(sample.name, known):
-            return "times"
-        unique = len(known) == known.total()
-        unnamed = sample.name in ("column 1", "Unnamed: 0")
-        if unique and (unnamed or (self._by_row and _counts_rows(known))):
-            return "row numbers"
-        coded = is_id_name(sample.name) or not any(" " in cell.strip() for cell in known)
-        if unique and len(known) >= 20 and coded and not holds_structures(known):
-            return None if self._is_numeric(sample) else f"different in every {_UNITS[self._what]}"
-        return None
+        reason = why_unfit(sample.name, known, by_row=self._by_row)
+        if reason is None and are_unique_codes(sample.name, known) and not self._is_numeric(sample):
+            return f"different in every {_UNITS[self._what]}"
+        return reason
 
     def _kind(self, sample: Sample, known: Counter[str]) -> Kind:
         if self._is_numeric(sample):
@@ -317,66 +284,9 @@ class Encoding:
         return schema
 
     def _narrow_kinds(self) -> dict[int, Any]:
-        """The schema's entry for each column that is not of numbers. The rarest names give way."""
-        numeric = (Kind.NUMBER, Kind.VECTOR)
-        names = {
-            at: self._commonest(at)
-            for at, each in self.used.items()
-            if each.kind not in (*numeric, Kind.TEXT)
-        }
-        wishes = {at: len(each) for at, each in names.items()}
-        wishes |= {at: TEXT_BUCKETS for at, each in self.used.items() if each.kind is Kind.TEXT}
-        numbers = sum(len(each.names) for each in self.used.values() if each.kind in numeric)
-        if numbers > MOST_COLUMNS:
-            raise self._messages.error(
-                f"its {self._what} have {numbers:,} numbers, and a learner takes at most "
-                f"{MOST_COLUMNS:,}; drop some columns, or shorten the vectors"
-            )
-        kinds: dict[int, Any] = {}
-        room = room_beside(numbers, self._request_columns)
-        for at, width in shares(wishes, room).items():
-            feature = self.used[at]
-            if not width:
-                reason = "no room" if wishes[at] else "no value comes twice"
-                self._left_out.setdefault(reason, []).append(self.used.pop(at).name)
-            elif feature.kind is Kind.TEXT:
-                kinds[at] = Text(width)
-            else:
-                if width < wishes[at]:
-                    self._messages.note(
-                        f"{quote(feature.name)} keeps its {width:,} commonest values, so that the "
-                        f"{self._what} fit in {numbers + room:,} columns"
-                    )
-                among = Categories(categories(Counter(names[at][:width]))[0])
-                kinds[at] = schema_categories(among.categories, self._survey.samples[at].counts)
-                self.used[at] = replace(
-                    feature, reader=Lists(among) if feature.kind is Kind.LIST else among
-                )
-        return kinds
-
-    def _commonest(self, at: int) -> list[str]:
-        """A column's names by their counts. Among many, one that comes once is of no use."""
-        sample = self._survey.samples[at]
-        missing, counts = missing_words(sample.counts), Counter[str]()
-        for cell, n in sample.counts.items():
-            if self.used[at].kind is Kind.LIST:
-                counts.update(dict.fromkeys(read_list(cell, self._refusal_in(sample)) or (), n))
-            elif cell not in missing:
-                counts[cell] = n
-        names, codes = categories(counts)
-        merged = Counter[str]()
-        for spelling, n in counts.items():
-            merged[names[codes[spelling]]] += n
-        return [name for name, n in merged.most_common() if n > 1 or len(names) <= MOST_CATEGORIES]
-
-
-def _counts_rows(cells: Collection[str]) -> bool:
-    """Whether they are 0, 1, 2 and so on, or the same from 1."""
-    first = int(next(iter(cells)).strip() == "1")
-    return len(cells) > 4 and all(cell.strip() == str(at) for at, cell in enumerate(cells, first))
-
-
-def _is_time(name: str, cells: Collection[str]) -> bool:
-    if _TIME.fullmatch(name) or all(len(cell) < 50 and is_date(cell) for cell in cells):
-        return True
-    return _MAYBE_TIME.fullmatch(name) is not None and all(map(_MOMENT.fullmatch, cells))
+        narrowed = Narrowed(
+            self.used, self._survey.samples, self._request_columns, self._what, self._messages
+        )
+        self.used = narrowed.used
+        self._left_out |= narrowed.left_out
+        return narrowed.kinds

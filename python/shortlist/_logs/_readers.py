@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 from .._core import split_words
 from .._tables import (
     Decimal,
+    Kind,
     Refuse,
     fold,
     is_missing,
@@ -109,6 +110,25 @@ class Vectors:
 
     def read(self, cells: list[str], refuse: Refuse) -> list[Any]:
         return [read_vector(cell, self.length, refuse) for cell in cells]
+
+
+Reader: TypeAlias = Numbers | Vectors | Categories | Words | Lists
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A column that the learner takes."""
+
+    name: str
+    kind: Kind
+    reader: Reader
+
+    @property
+    def names(self) -> list[str]:
+        """Its keys in a row."""
+        if isinstance(self.reader, Vectors):
+            return [f"{self.name}.{at}" for at in range(self.reader.length)]
+        return [self.name]
 
 
 def _loosely(spelling: str) -> str:
