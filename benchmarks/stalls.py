@@ -22,7 +22,7 @@ from shortlist import Learner, Ledger
 from ._common import table
 from .memory import peak, resident
 
-LABELS, FEATURES, SIZE = 30_000, 64, 10
+LABELS, FEATURES, LABEL_FEATURES, SIZE = 30_000, 64, 8, 10
 WARM_UP, WINDOW, BACKLOG = 256, 600.0, 100_000
 # The seconds between a probe's calls.
 PAUSE = 0.002
@@ -33,11 +33,13 @@ Call: TypeAlias = Callable[[], object]
 class Service:
     """A learner, and a ledger over it whose requests settle nothing."""
 
-    def __init__(self, folder: Path, warming_up: bool) -> None:
+    def __init__(self, folder: Path, name: str) -> None:
         self.folder, self.rng, self.now = folder, np.random.default_rng(0), 0.0
         self.x = self.rng.standard_normal(FEATURES)
-        self.learner = Learner(LABELS, FEATURES, size=SIZE)
-        if not warming_up:
+        self.learner = Learner(
+            LABELS, **{"features": FEATURES, "size": SIZE} | BUILT_WITH.get(name, {})
+        )
+        if name not in DURING_WARM_UP:
             self.learner.calibrate(self.rows(WARM_UP))
         # One round short of the warm-up's last refit.
         for shown in np.array_split(self.rng.permutation(LABELS), WARM_UP - 1):
@@ -132,6 +134,17 @@ def settle(service: Service) -> Call:
     return call
 
 
+def set_label_rows(service: Service) -> Call:
+    rows = service.rng.standard_normal((LABELS, LABEL_FEATURES))
+    return partial(service.ledger.set_label_rows, range(LABELS), rows)
+
+
+def metrics(service: Service) -> Call:
+    service.record(10_000)
+    service.ledger.settle(WINDOW)
+    return lambda: [service.ledger.metrics() for _ in range(100)]
+
+
 # For each, a function that prepares the call.
 MAINTENANCE: dict[str, Callable[[Service], Call]] = {
     "none": lambda it: partial(time.sleep, 1),
@@ -145,13 +158,28 @@ MAINTENANCE: dict[str, Callable[[Service], Call]] = {
     "the warm-up's last refit": update,
     "`log_to`": lambda it: partial(it.ledger.log_to, it.folder / "log.jsonl"),
     f"`settle`, {BACKLOG:,} decisions": settle,
+    "`add_features`, 8": lambda it: partial(it.ledger.add_features, 8),
+    "`add_categories`, 8": lambda it: partial(it.ledger.add_categories, "kind", range(2, 10)),
+    "`set_options`": lambda it: partial(it.ledger.set_options, exploration=0.3, window=2 * WINDOW),
+    "`set_label_rows`, all": set_label_rows,
+    "`metrics`, 100 times": metrics,
 }
 DURING_WARM_UP = {"`calibrate`", "the warm-up's last refit"}
+BUILT_WITH: dict[str, dict[str, object]] = {
+    # Rows come encoded, so the categories' columns hold numbers like the others.
+    "`add_categories`, 8": {
+        "features": {f"x{i}": float for i in range(2, FEATURES)} | {"kind": [0, 1]}
+    },
+    "`set_label_rows`, all": {
+        "label_features": LABEL_FEATURES,
+        "label_rows": np.random.default_rng(1).standard_normal((LABELS, LABEL_FEATURES)),
+    },
+}
 
 
 def measure(name: str) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
-        service = Service(Path(folder), name in DURING_WARM_UP)
+        service = Service(Path(folder), name)
         call, probes = MAINTENANCE[name](service), service.probes()
         model, sizes, earlier_peak = service.learner.nbytes / 1e6, [resident()], peak()
         with repeating(*probes, lambda: sizes.append(resident())) as waits:

@@ -10,7 +10,6 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import httpx
 import psutil
@@ -18,6 +17,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from redis import Redis
 
+from examples import EXAMPLES, GROWN, SHRUNK, edited, files
 from shortlist import Learner, Ledger
 from shortlist._cli import main
 
@@ -26,7 +26,6 @@ pytestmark = pytest.mark.skipif(
     reason="there is no redis-server: install it, as with `apt-get install redis-server`",
 )
 
-EXAMPLES = Path(__file__).parents[1] / "docs" / "examples"
 WINDOW = 1.0
 
 
@@ -42,11 +41,11 @@ def until(condition):
 
 
 class Cluster:
-    def __init__(self, folder, examples):
+    def __init__(self, folder, examples, window):
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.trainer_port = free.getsockname()[1]
         settings = {"STATE_FOLDER": folder, "PORT": 0, "TRAINER_PORT": self.trainer_port}
-        settings |= {"WINDOW_SECONDS": WINDOW, "SAVE_SECONDS": 0.5, "RELOAD_SECONDS": 0.1}
+        settings |= {"WINDOW_SECONDS": window, "SAVE_SECONDS": 0.5, "RELOAD_SECONDS": 0.1}
         settings |= {"PYTHONDONTWRITEBYTECODE": 1, "HOST": "127.0.0.1", "WORKERS": 2}
         env = os.environ | {name: str(value) for name, value in settings.items()}
         env.pop("REDIS_URL", None)
@@ -84,8 +83,8 @@ class Cluster:
 
 
 @contextmanager
-def cluster(folder, examples=EXAMPLES):
-    it = Cluster(folder, examples)
+def cluster(folder, examples=EXAMPLES, window=WINDOW):
+    it = Cluster(folder, examples, window)
     try:
         lines = (line for line in it.process.stdout if line.startswith("Serving on"))
         it.client.base_url = next(lines, "").rpartition(" ")[2].strip()
@@ -203,3 +202,30 @@ def test_every_acknowledged_click_is_learned_once_whatever_is_killed(tmp_path):
 
     assert main(["train", str(log), "--output", str(tmp_path / "rebuilt")]) == 0
     assert Learner.load(tmp_path / "rebuilt").to_bytes() == ledger.learner.to_bytes()
+
+
+def test_a_restart_applies_a_new_schema_and_window_and_refuses_a_lost_column(tmp_path, capfd):
+    folder = tmp_path / "state"
+    with cluster(folder, window=600) as running:
+        slate = running.post("/recommend", age=40, device="phone").json()
+        running.post("/click", id=slate["id"], label=slate["labels"][0])
+        until(lambda: Ledger.load(folder / "service.ledger").stats()["clicks"])
+        # This one is only in the queue.
+        (trainer := running.part("trainer.py")).suspend()
+        running.post("/recommend", age=40, device="phone")
+        trainer.kill()
+
+    whole = files(folder)
+    with cluster(folder, edited(tmp_path / "shrunk", SHRUNK)) as running:
+        assert running.process.wait(60) != 0
+    assert "'age' is gone" in capfd.readouterr().err
+    assert files(folder).items() <= whole.items()
+
+    with cluster(folder, edited(tmp_path / "grown", GROWN)) as running:
+        assert len(running.post("/recommend", age=40, device="watch").json()["labels"]) == 3
+        ledger = running.drain(folder / "service.ledger")
+    learner = ledger.learner
+    assert (learner.rounds, learner.shows.sum(), ledger.window) == (3, 7, WINDOW)
+    assert learner.clicks[learner.labels.index(slate["labels"][0])] == 1
+    assert list(learner.features) == ["age", "device", "hour"]
+    assert ledger.metrics()["unmatched_categories"] == {}

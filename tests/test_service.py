@@ -6,18 +6,17 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
 import httpx
 import numpy as np
 import pytest
 
+from examples import EXAMPLES, GROWN, SHRUNK, edited, files
 from shortlist import Learner, Ledger
 from shortlist._cli import main
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="passes a socket to the server")
 
-EXAMPLES = Path(__file__).parents[1] / "docs" / "examples"
 TASTES = {
     "phone": ["games", "music"],
     "tablet": ["food", "travel"],
@@ -26,15 +25,15 @@ TASTES = {
 
 
 @contextmanager
-def service(folder, save_seconds):
+def service(folder, save_seconds, examples=EXAMPLES, **more):
     # A small capacity settles decisions by their number, so that no result depends on time.
     settings = {"STATE_FOLDER": str(folder), "CAPACITY": "30", "SAVE_SECONDS": str(save_seconds)}
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        flags = ["--app-dir", EXAMPLES, "--fd", str(listener.fileno()), "--log-level", "warning"]
+        flags = ["--app-dir", examples, "--fd", str(listener.fileno()), "--log-level", "warning"]
         server = subprocess.Popen(
             [sys.executable, "-B", "-m", "uvicorn", "service:app", *flags],
-            env=os.environ | settings,
+            env=os.environ | settings | more,
             pass_fds=[listener.fileno()],
         )
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
@@ -115,13 +114,38 @@ def test_input_that_json_allows_and_python_cannot_send_back_is_a_422(tmp_path):
 
 
 def test_a_second_start_touches_none_of_the_running_services_files(tmp_path):
-    def files():
-        return {path.name: path.read_bytes() for path in tmp_path.iterdir()}
-
     for _ in "before its first save", "after it":
         with service(tmp_path, save_seconds=3600) as (client, _):
             recommend(client, "phone")
-            before = files()
+            before = files(tmp_path)
             with service(tmp_path, save_seconds=0.01) as (_, second):
                 assert second.wait(60) != 0
-            assert files() == before
+            assert files(tmp_path) == before
+
+
+def test_a_restart_applies_a_new_schema_and_window_and_refuses_a_lost_column(tmp_path, capfd):
+    rng, folder = np.random.default_rng(0), tmp_path / "state"
+    with service(folder, 3600) as (client, _):
+        click_rate(client, rng, 60)
+        pending, before = recommend(client, "watch"), client.get("/stats").json()
+
+    whole = files(folder)
+    with service(folder, 3600, edited(tmp_path / "shrunk", SHRUNK)) as (_, server):
+        assert server.wait(60) != 0
+    assert "'age' is gone" in capfd.readouterr().err
+    assert files(folder) == whole
+
+    with service(folder, 3600, edited(tmp_path / "grown", GROWN), WINDOW_SECONDS="900") as running:
+        client = running[0]
+        assert client.get("/stats").json() == before
+        assert click(client, pending["id"], pending["labels"][0])
+        assert len(recommend(client, "watch")["labels"]) == 3
+        click_rate(client, rng, 40)
+        # Only the watch that came before the change.
+        assert client.get("/metrics").json()["unmatched_categories"] == {"device": 1}
+
+    ledger = Ledger.load(folder / "service.ledger")
+    assert (ledger.window, ledger.learner.rounds) == (900, 72)
+    assert ledger.learner.features == {"age": float, "device": [*TASTES, "watch"], "hour": float}
+    assert main(["train", str(folder / "clicks.jsonl"), "--output", str(tmp_path / "m")]) == 0
+    assert Learner.load(tmp_path / "m").to_bytes() == ledger.learner.to_bytes()

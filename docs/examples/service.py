@@ -31,6 +31,7 @@ SAVED, LOG = FOLDER / "service.ledger", FOLDER / "clicks.jsonl"
 
 SECTIONS = ["news", "sport", "music", "travel", "food", "science", "money", "games"]
 FEATURES = {"age": float, "device": ["phone", "tablet", "desktop"]}
+SIZE = 2
 
 # The ledger keeps what it is sent for a window, so its size needs a limit. Checking the length also
 # refuses text that is not valid Unicode.
@@ -52,14 +53,17 @@ class Click(BaseModel):
 
 
 def open_ledger() -> Ledger:
-    """If the service is running already, its log is refused here, before anything is written."""
+    """Goes on from the last save, with whatever has been changed above since then.
+
+    If the service is running already, its log is refused here, before anything is written.
+    """
     FOLDER.mkdir(parents=True, exist_ok=True)
-    if SAVED.exists():
-        ledger = Ledger.load(SAVED, log=LOG, settle_limit=0)
-        ledger.set_labels(SECTIONS)
-        return ledger
-    learner = Learner(SECTIONS, FEATURES, size=2, unknown="skip")
-    return Ledger(learner, window=WINDOW, capacity=CAPACITY, log=LOG, settle_limit=0)
+    learner = Learner(SECTIONS, FEATURES, size=SIZE, unknown="skip")
+    ledger = Ledger.open(SAVED, learner, window=WINDOW, capacity=CAPACITY, log=LOG, settle_limit=0)
+    ledger.set_labels(SECTIONS)
+    if ledger.learner.options["size"] != SIZE:
+        ledger.set_options(size=SIZE)
+    return ledger
 
 
 def maintain(ledger: Ledger, stop: threading.Event) -> None:

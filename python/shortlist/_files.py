@@ -68,6 +68,15 @@ def read_saved(path: FilePath, parse: Callable[[bytes], _Loaded]) -> _Loaded:
         raise ModelFileError(f"{os.fsdecode(path)!r}: {error}") from None
 
 
+def exists(path: FilePath) -> bool:
+    """A link that leads nowhere counts, and a folder that cannot be searched is an `OSError`."""
+    try:
+        os.lstat(_name(path))
+    except FileNotFoundError:
+        return False
+    return True
+
+
 def _name(path: FilePath) -> str:
     if not isinstance(path, str | bytes | os.PathLike):
         raise TypeError(f"path is of type {type(path).__name__}: it must be a str or a Path")

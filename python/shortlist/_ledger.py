@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any, NoReturn, Self, cast
 
-from . import _files, _log
+from . import _files, _log, _upgrade
 from ._core import LedgerCore, Slate
 from ._errors import ModelFileError
 from ._learner import Learner
@@ -354,6 +354,53 @@ class Ledger:
             core, metadata = _files.read_saved(path, lambda data: _parse(data, settle_limit))
             ledger = cls.__new__(cls)
             ledger._start(core, metadata, log, clock)
+        return ledger
+
+    @classmethod
+    def open(
+        cls,
+        path: _files.FilePath,
+        learner: Learner,
+        *,
+        window: float | None = None,
+        capacity: int | None = None,
+        log: _files.FilePath | None = None,
+        clock: Callable[[], float] = time.time,
+        settle_limit: int | None = None,
+    ) -> Self:
+        """Go on with the ledger saved at `path`, or if there is none, begin with `learner`.
+
+        A saved ledger gains the columns and categories that `learner` has and it lacks, and takes
+        a `window` and `capacity` that are given. That is logged. Its labels and its learner's
+        options stay as saved. Any other change of features is a `ValueError`. `path` is only read.
+
+        >>> Ledger(Learner(["news"], ["age"], size=1)).save("state.ledger")
+        >>> declared = Learner(["news"], ["age", "hour"], size=1)
+        >>> ledger = Ledger.open("state.ledger", declared, window=60)
+        >>> ledger.learner.features, ledger.window
+        (['age', 'hour'], 60.0)
+        """
+        settings: dict[str, Any] = {"window": window, "capacity": capacity}
+        settings = {name: value for name, value in settings.items() if value is not None}
+        ledger = cls(learner, **settings, clock=clock, settle_limit=settle_limit)
+        # The log's last owner may still be about to save, so the log is claimed first.
+        with _log.claimed(None if log is None else _log_path(log)):
+            if _files.exists(path):
+                ledger = cls.load(path, clock=clock, settle_limit=settle_limit)
+            additions = _upgrade.additions(ledger.learner, learner)
+            ledger.log_to(log)
+        try:
+            if changed := {key: it for key, it in settings.items() if it != getattr(ledger, key)}:
+                ledger.set_options(**changed)
+            for of, added in additions.items():
+                for name, categories in added.categories.items():
+                    ledger.add_categories(name, categories, of=of)
+                if added.features:
+                    ledger.add_features(added.features, of=of)
+        except BaseException:
+            # The traceback would keep the log claimed.
+            ledger.log_to(None)
+            raise
         return ledger
 
     def __reduce__(self) -> NoReturn:
