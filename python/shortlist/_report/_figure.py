@@ -20,7 +20,7 @@ _FORMATS = ("png", "svg", "pdf", "jpg", "jpeg", "webp")
 _SAVING = {"svg.fonttype": "none", "pdf.fonttype": 42, "svg.hashsalt": "shortlist"}
 
 
-class _NotebookFigure(Figure):
+class NotebookFigure(Figure):
     """A notebook shows a plain figure only once pyplot has been used."""
 
     def _repr_png_(self) -> bytes:
@@ -31,7 +31,7 @@ def draw(study: Study) -> Figure:
     lines = [Line2D([], [], label=series.name, **style) for series, style in styled(study)]
     columns = min(len(lines), 6 if len(study.swept) < 2 else 3)
     height = 6.85 + 0.25 * ((len(lines) - 1) // columns)
-    figure = _NotebookFigure(figsize=(12, height), layout="constrained")
+    figure = NotebookFigure(figsize=(12, height), layout="constrained")
     figure.get_layout_engine().set(w_pad=0.12, h_pad=0.08)  # type: ignore[union-attr, call-arg]
     for at, panel in enumerate(panels(study), 1):
         fill(figure.add_subplot(2, 3, at), panel, study)
