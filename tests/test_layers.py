@@ -19,7 +19,7 @@ LAYERS = [
     {"policy"},
     {"learner"},
     {"format"},
-    {"shard", "ledger", "simulation", "theory"},
+    {"shard", "ledger", "simulation", "evaluation", "theory"},
 ]
 
 

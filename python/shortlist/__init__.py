@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from ._core import Slate, Slates, __version__
 from ._errors import DataFileError, ModelFileError
+from ._evaluate import Estimate, Evaluation, evaluate
 from ._explanation import Explanation
 from ._features import Hashed, Text
 from ._learner import Learner
@@ -18,6 +19,8 @@ _Sequence.register(Slates)
 
 __all__ = [
     "DataFileError",
+    "Estimate",
+    "Evaluation",
     "Explanation",
     "Hashed",
     "Learner",
@@ -28,6 +31,7 @@ __all__ = [
     "Slates",
     "Text",
     "__version__",
+    "evaluate",
     "simulate",
     "train",
 ]

@@ -12,6 +12,7 @@ __all__ = [
     "LOG_OPENING",
     "LOG_VERSION",
     "DriverCore",
+    "Evaluator",
     "ExaminationFit",
     "LearnerBase",
     "LedgerCore",
@@ -93,6 +94,33 @@ class State:
     def paper(labels: int | Ids, features: Features, options: dict[str, Any]) -> State: ...
     @staticmethod
     def from_bytes(data: bytes) -> State: ...
+
+@final
+class Evaluator:
+    def __new__(
+        cls,
+        learner: LearnerBase,
+        explore: Explore,
+        epsilon: float,
+        examination: Iterable[float] | None,
+        learn: bool,
+        confidence: float,
+    ) -> Self: ...
+    def add(
+        self,
+        x: Row,
+        shown: Ids,
+        positions: Sequence[int],
+        rewards: Sequence[float],
+        propensities: Sequence[float],
+        exposures: Sequence[float] | None = None,
+        size: int | None = None,
+        eligible: Ids | None = None,
+        exclude: Ids | None = None,
+        pairs: Pairs | None = None,
+        slate: Ids | None = None,
+    ) -> None: ...
+    def summary(self) -> dict[str, Any]: ...
 
 @final
 class Theory:

@@ -8,7 +8,7 @@ from pathlib import Path
 import shortlist
 
 ROOT = Path(shortlist.__file__).parent
-PACKAGES = ["_textio", "_tables", "datasets", "_logs", "_train", "_cli"]
+PACKAGES = ["_textio", "_tables", "datasets", "_logs", "_train", "_evaluate", "_cli"]
 
 
 def imports():

@@ -13,13 +13,14 @@ import warnings
 from collections.abc import Sequence
 
 from .._core import __version__
-from . import inspect, simulate, train
+from . import evaluate, inspect, simulate, train
 from ._console import note, warn
 from ._parser import Parser, Subparsers, add_examples
 
 _COMMANDS = [
     simulate,
     train,
+    evaluate,
     inspect,
 ]
 
@@ -27,6 +28,7 @@ _EXAMPLES = """
 shortlist simulate                             watch it learn in a synthetic world
 shortlist simulate yeast.arff --size 3         try it on fully labelled data
 shortlist train clicks.jsonl --output m.model  learn from a click log
+shortlist evaluate new.jsonl --model m.model   would it beat what was logged?
 shortlist inspect m.model                      see what a model holds
 """
 

@@ -22,7 +22,14 @@ _MEMBERS: dict[str, dict[str, str]] = {
     "add_categories": {"of": "a string", "name": "a string", "values": _IDS},
     "set_options": {"options": "an object"},
 }
-_OPTIONAL = {"eligible": _IDS, "exclude": _IDS, "size": "a whole number", "epsilon": "a number"}
+_OPTIONAL = {
+    "eligible": _IDS,
+    "exclude": _IDS,
+    "size": "a whole number",
+    "epsilon": "a number",
+    "time": "a number",
+    "rounds": "a whole number",
+}
 _TYPES: dict[str, list[type]] = {
     "a whole number": [int],
     "a number": [int, float],

@@ -92,6 +92,11 @@ class Request:
     removed: Sequence[Id] = ()
     """The shown labels that had left the catalogue before the feedback came."""
     round: int | None = None
+    time: float | None = None
+    rounds: int | None = None
+    """Of the model that chose. Its line comes later, when it settles."""
+    has_rules: bool = False
+    """Whether it had pins, values or groups."""
 
 
 Event: TypeAlias = Start | Change | Request

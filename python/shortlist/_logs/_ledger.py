@@ -1,7 +1,7 @@
 """The events of a ledger's log."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -10,7 +10,7 @@ from .._learner import Learner
 from .._log import FEATURE_KINDS, features_from_json, logged_options
 from .._textio import Messages, TextFile, counted
 from .._types import Id, Row
-from ._entries import Entry, entries
+from ._entries import FORMAT, Entry, entries
 from ._events import Change, Event, Request, Start
 from ._items import ItemRows, Items
 from ._layout import KIND_OF, Layout, layouts, layouts_of, read_addition
@@ -18,6 +18,9 @@ from ._logged_rows import Convert, as_logged, converter, plainly
 from ._restarts import Checksum, Restarts
 
 Reopen: TypeAlias = Callable[[], AbstractContextManager[TextFile]]
+
+_CATALOGUE = {"start": "labels", "add_labels": "ids", "remove_labels": "ids", "set_labels": "ids"}
+"""The member that names labels, in each kind of line that sets the catalogue."""
 
 
 class LedgerLog:
@@ -57,6 +60,19 @@ class LedgerLog:
                 "earlier state; if several ledgers wrote this log, give --every-line"
             )
         reader.report()
+
+    def labels(self) -> set[Id]:
+        """Those that the ledger's catalogue held at any time."""
+        found: set[Id] = set()
+        with self._reopen() as text:
+            for line, content in enumerate(islice(text.lines(), self.length), 1):
+                # Decisions are not worth parsing, and `events` reports the faults.
+                if '_labels"' in content or FORMAT in content:
+                    with suppress(DataFileError):
+                        for _, entry in entries([(line, content)], Messages("")):
+                            if entry["type"] in _CATALOGUE:
+                                found.update(entry[_CATALOGUE[entry["type"]]])
+        return found
 
 
 FAULTS = (ValueError, TypeError, LookupError, OverflowError)
@@ -209,6 +225,9 @@ class _Reader:
             get("epsilon"),
             entry["removed"],
             entry["round"],
+            get("time"),
+            get("rounds"),
+            bool(get("rules")),
         )
 
 

@@ -5,6 +5,7 @@
 
 mod convert;
 mod errors;
+mod evaluation;
 mod explain;
 mod learner;
 mod ledger;
@@ -46,6 +47,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<slate::Slate>()?;
     module.add_class::<slate::Slates>()?;
     module.add_class::<state::State>()?;
+    module.add_class::<evaluation::Evaluator>()?;
     module.add_function(wrap_pyfunction!(simd_levels, module)?)?;
     module.add_function(wrap_pyfunction!(simulation::replay, module)?)?;
     ledger::register(module)?;

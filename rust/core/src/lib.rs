@@ -12,10 +12,11 @@
 //! | [`policy`] | from scores to a slate |
 //! | [`learner`] | joins these, with the warm-up |
 //! | [`mod@format`] | a learner's logical state as bytes |
-//! | [`shard`], [`ledger`], [`simulation`], [`theory`] | each uses the learner from outside |
+//! | [`shard`], [`ledger`], [`simulation`], [`evaluation`], [`theory`] | each uses the learner from outside |
 
 pub mod base;
 mod catalogue;
+pub mod evaluation;
 pub mod format;
 pub mod input;
 pub mod learner;
