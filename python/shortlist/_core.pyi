@@ -1,12 +1,29 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, Literal, Self, SupportsIndex, TypeAlias, final, overload
+from types import GenericAlias
+from typing import Any, Generic, Literal, Self, SupportsIndex, TypeAlias, final, overload
 
 import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import disjoint_base
 
 from ._explanation import Explanation
-from ._types import Explore, Features, Groups, Id, Ids, Labels, Matrix, Of, Pairs, Pins, Row, Values
+from ._types import (
+    Explore,
+    Features,
+    Groups,
+    Id,
+    Ids,
+    IdT,
+    IdT_co,
+    Labels,
+    Matrix,
+    Of,
+    Pairs,
+    Pins,
+    Row,
+    Some,
+    Values,
+)
 
 __all__ = [
     "LOG_OPENING",
@@ -39,9 +56,10 @@ __all__ = [
 __version__: str
 
 @final
-class Slate:
+class Slate(Generic[IdT_co]):
+    def __class_getitem__(cls, key: Any) -> GenericAlias: ...
     @property
-    def labels(self) -> list[Any]: ...
+    def labels(self) -> list[IdT_co]: ...
     @property
     def estimates(self) -> NDArray[np.float64]: ...
     @property
@@ -53,21 +71,23 @@ class Slate:
     @property
     def exposures(self) -> NDArray[np.float64] | None: ...
     def __len__(self) -> int: ...
-    def __iter__(self) -> Iterator[Any]: ...
+    def __iter__(self) -> Iterator[IdT_co]: ...
     @overload
-    def __getitem__(self, index: SupportsIndex, /) -> Any: ...
+    def __getitem__(self, index: SupportsIndex, /) -> IdT_co: ...
     @overload
-    def __getitem__(self, index: slice, /) -> list[Any]: ...
+    def __getitem__(self, index: slice, /) -> list[IdT_co]: ...
     def index(self, *arguments: Any) -> int: ...
     def count(self, id: object, /) -> int: ...
     def __eq__(self, other: object, /) -> bool: ...
+    def __contains__(self, id: object, /) -> bool: ...
     def __hash__(self) -> int: ...
     def _repr_html_(self) -> str: ...
 
 @final
-class Slates:
+class Slates(Generic[IdT_co]):
+    def __class_getitem__(cls, key: Any) -> GenericAlias: ...
     @property
-    def labels(self) -> list[list[Any]]: ...
+    def labels(self) -> list[list[IdT_co]]: ...
     @property
     def sizes(self) -> NDArray[np.int64]: ...
     @property
@@ -77,11 +97,11 @@ class Slates:
     @property
     def exposures(self) -> NDArray[np.float64] | None: ...
     def __len__(self) -> int: ...
-    def __iter__(self) -> Iterator[Slate]: ...
+    def __iter__(self) -> Iterator[Slate[IdT_co]]: ...
     @overload
-    def __getitem__(self, index: SupportsIndex, /) -> Slate: ...
+    def __getitem__(self, index: SupportsIndex, /) -> Slate[IdT_co]: ...
     @overload
-    def __getitem__(self, index: slice, /) -> Slates: ...
+    def __getitem__(self, index: slice, /) -> Slates[IdT_co]: ...
     def index(self, *arguments: Any) -> int: ...
     def count(self, slate: object, /) -> int: ...
     def __eq__(self, other: object, /) -> bool: ...
@@ -89,9 +109,9 @@ class Slates:
 @final
 class State:
     @staticmethod
-    def default(labels: int | Labels, features: Features, options: dict[str, Any]) -> State: ...
+    def default(labels: object, features: Features, options: dict[str, Any]) -> State: ...
     @staticmethod
-    def paper(labels: int | Ids, features: Features, options: dict[str, Any]) -> State: ...
+    def paper(labels: object, features: Features, options: dict[str, Any]) -> State: ...
     @staticmethod
     def from_bytes(data: bytes) -> State: ...
 
@@ -146,36 +166,37 @@ class Theory:
     def regret_bound(arguments: dict[str, Any]) -> float: ...
 
 @disjoint_base
-class LearnerBase:
+class LearnerBase(Generic[IdT]):
+    def __class_getitem__(cls, key: Any) -> GenericAlias: ...
     def __new__(cls, state: State) -> Self: ...
     def select(
         self,
         x: Row,
         *,
         size: int | None = None,
-        eligible: Ids | None = None,
-        exclude: Ids | None = None,
+        eligible: Some[IdT] | None = None,
+        exclude: Some[IdT] | None = None,
         pairs: Pairs | None = None,
         explore: Explore = "optimistic",
         seed: int | None = None,
         epsilon: float = 0.0,
         propensities: bool = False,
-        pin: Pins | None = None,
+        pin: Pins[IdT] | None = None,
         values: Values | None = None,
         groups: Groups | None = None,
         max_per_group: int | None = None,
-    ) -> Slate: ...
+    ) -> Slate[IdT]: ...
     def propensities(
         self,
         x: Row | Matrix,
-        shown: Ids | Iterable[Ids],
+        shown: Some[IdT] | Iterable[Some[IdT]],
         *,
-        eligible: Ids | Iterable[Ids | None] | None = None,
-        exclude: Ids | Iterable[Ids | None] | None = None,
+        eligible: Some[IdT] | Iterable[Some[IdT] | None] | None = None,
+        exclude: Some[IdT] | Iterable[Some[IdT] | None] | None = None,
         pairs: Pairs | None = None,
         explore: Explore = "optimistic",
         epsilon: float = 0.0,
-        pin: Pins | Sequence[Pins | None] | None = None,
+        pin: Pins[IdT] | Sequence[Pins[IdT] | None] | None = None,
         values: Values | Sequence[Values | None] | None = None,
         groups: Groups | Sequence[Groups | None] | None = None,
         max_per_group: int | None = None,
@@ -183,9 +204,9 @@ class LearnerBase:
     def update(
         self,
         x: Row,
-        shown: Ids,
+        shown: Some[IdT],
         *,
-        clicked: Ids | None = None,
+        clicked: Some[IdT] | None = None,
         rewards: Iterable[float] | None = None,
         pairs: Pairs | None = None,
     ) -> None: ...
@@ -194,25 +215,25 @@ class LearnerBase:
         X: Matrix,
         *,
         size: int | Iterable[int | None] | None = None,
-        eligible: Ids | Iterable[Ids | None] | None = None,
-        exclude: Ids | Iterable[Ids | None] | None = None,
+        eligible: Some[IdT] | Iterable[Some[IdT] | None] | None = None,
+        exclude: Some[IdT] | Iterable[Some[IdT] | None] | None = None,
         pairs: Iterable[Pairs] | None = None,
         explore: Explore = "optimistic",
         seed: int | None = None,
         epsilon: float = 0.0,
         propensities: bool = False,
-        pin: Pins | Sequence[Pins | None] | None = None,
+        pin: Pins[IdT] | Sequence[Pins[IdT] | None] | None = None,
         values: Values | Sequence[Values | None] | None = None,
         groups: Groups | Sequence[Groups | None] | None = None,
         max_per_group: int | None = None,
         threads: int | None = None,
-    ) -> Slates: ...
+    ) -> Slates[IdT]: ...
     def update_many(
         self,
         X: Matrix,
-        shown: Iterable[Ids],
+        shown: Iterable[Some[IdT]],
         *,
-        clicked: Iterable[Ids] | None = None,
+        clicked: Iterable[Some[IdT]] | None = None,
         rewards: Iterable[Iterable[float]] | None = None,
         pairs: Iterable[Pairs] | None = None,
     ) -> None: ...
@@ -221,37 +242,37 @@ class LearnerBase:
         self,
         x: Row | Matrix,
         *,
-        eligible: Ids | Iterable[Ids] | None = None,
+        eligible: Some[IdT] | Iterable[Some[IdT]] | None = None,
         pairs: Pairs | None = None,
     ) -> NDArray[np.float64]: ...
     def widths(
         self,
         x: Row | Matrix,
         *,
-        eligible: Ids | Iterable[Ids] | None = None,
+        eligible: Some[IdT] | Iterable[Some[IdT]] | None = None,
         pairs: Pairs | None = None,
     ) -> NDArray[np.float64]: ...
     def predict_proba(
         self,
         x: Row | Matrix,
         *,
-        eligible: Ids | Iterable[Ids] | None = None,
+        eligible: Some[IdT] | Iterable[Some[IdT]] | None = None,
         pairs: Pairs | None = None,
     ) -> NDArray[np.float64]: ...
     def calibrate(self, X: Matrix, *, pairs: Matrix | None = None) -> None: ...
     def decay(self, keep: float) -> None: ...
-    def add_labels(self, ids: Labels, rows: Matrix | None = None) -> None: ...
-    def remove_labels(self, ids: Ids) -> None: ...
-    def set_labels(self, ids: Labels, rows: Matrix | None = None) -> None: ...
-    def set_label_rows(self, ids: Labels, rows: Matrix | None = None) -> None: ...
+    def add_labels(self, ids: Some[IdT], rows: Matrix | None = None) -> None: ...
+    def remove_labels(self, ids: Some[IdT]) -> None: ...
+    def set_labels(self, ids: Some[IdT], rows: Matrix | None = None) -> None: ...
+    def set_label_rows(self, ids: Some[IdT], rows: Matrix | None = None) -> None: ...
     def add_features(self, spec: Features, *, of: Of = "row") -> None: ...
     def add_categories(self, name: str, values: Iterable[Id], *, of: Of = "row") -> None: ...
     def set_options(self, /, **options: Any) -> None: ...
-    def explain(self, x: Row, label: Id, *, pairs: Pairs | None = None) -> Explanation: ...
-    def weights(self, label: Id) -> dict[str, float]: ...
+    def explain(self, x: Row, label: IdT, *, pairs: Pairs | None = None) -> Explanation: ...
+    def weights(self, label: IdT) -> dict[str, float]: ...
     def to_bytes(self) -> bytes: ...
     @property
-    def labels(self) -> list[Any]: ...
+    def labels(self) -> list[IdT]: ...
     @property
     def features(self) -> Features: ...
     @property

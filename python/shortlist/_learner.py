@@ -5,10 +5,10 @@ from typing import Literal, Self
 
 from . import _files
 from ._core import LearnerBase, State
-from ._types import Features, Ids, Labels, Link, Matrix, PositionCosts
+from ._types import Count, Features, IdT, Link, Matrix, PositionCosts, Some
 
 
-class Learner(LearnerBase):
+class Learner(LearnerBase[IdT]):
     """Picks a few labels for each request, and learns from the clicks on those alone.
 
     Give exactly one of `size` and `miss_cost`. Any call may be made from any thread. `docs/api.md`
@@ -54,7 +54,7 @@ class Learner(LearnerBase):
 
     def __new__(
         cls,
-        labels: int | Labels,
+        labels: Count[IdT] | Some[IdT],
         features: Features,
         *,
         label_features: Features | None = None,
@@ -83,7 +83,7 @@ class Learner(LearnerBase):
     @classmethod
     def paper(
         cls,
-        labels: int | Ids,
+        labels: Count[IdT] | Some[IdT],
         features: Features,
         *,
         size: int | None = None,

@@ -4,16 +4,29 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterable
-from typing import Any, NoReturn, Self, cast
+from typing import Any, Generic, NoReturn, Self, cast
 
 from . import _files, _log, _upgrade
 from ._core import LedgerCore, Slate
 from ._errors import ModelFileError
 from ._learner import Learner
-from ._types import Explore, Features, Groups, Id, Ids, Labels, Matrix, Of, Pairs, Pins, Row, Values
+from ._types import (
+    Explore,
+    Features,
+    Groups,
+    Id,
+    IdT,
+    Matrix,
+    Of,
+    Pairs,
+    Pins,
+    Row,
+    Some,
+    Values,
+)
 
 
-class Ledger:
+class Ledger(Generic[IdT]):
     """Joins clicks to the decisions that they answer, and teaches `learner` the result.
 
     A decision takes clicks for `window` seconds. Then it is settled: the learner is updated, and
@@ -35,7 +48,7 @@ class Ledger:
 
     def __init__(
         self,
-        learner: Learner,
+        learner: Learner[IdT],
         *,
         window: float = 600.0,
         capacity: int = 1_000_000,
@@ -62,9 +75,9 @@ class Ledger:
             self.log_to(log)
 
     @property
-    def learner(self) -> Learner:
+    def learner(self) -> Learner[IdT]:
         """The learner itself, not a copy. A change made on it directly is not logged."""
-        return cast(Learner, self._core.learner)
+        return cast("Learner[IdT]", self._core.learner)
 
     @property
     def window(self) -> float:
@@ -92,18 +105,18 @@ class Ledger:
         *,
         id: Id,
         size: int | None = None,
-        eligible: Ids | None = None,
-        exclude: Ids | None = None,
+        eligible: Some[IdT] | None = None,
+        exclude: Some[IdT] | None = None,
         pairs: Pairs | None = None,
         explore: Explore = "optimistic",
         seed: int | None = None,
         epsilon: float = 0.0,
         propensities: bool = False,
-        pin: Pins | None = None,
+        pin: Pins[IdT] | None = None,
         values: Values | None = None,
         groups: Groups | None = None,
         max_per_group: int | None = None,
-    ) -> Slate:
+    ) -> Slate[IdT]:
         """Settle what is due, choose as `Learner.select` does, and keep the decision under `id`.
 
         An `id` that is still pending is a `ValueError`.
@@ -132,12 +145,12 @@ class Ledger:
     def record(
         self,
         x: Row,
-        shown: Ids,
+        shown: Some[IdT],
         *,
         id: Id,
         at: float | None = None,
-        eligible: Ids | None = None,
-        exclude: Ids | None = None,
+        eligible: Some[IdT] | None = None,
+        exclude: Some[IdT] | None = None,
         pairs: Pairs | None = None,
         explore: Explore | None = None,
         rounds: int | None = None,
@@ -169,7 +182,7 @@ class Ledger:
         }
         return self._core.record(x, shown, id, at, pairs, how)
 
-    def click(self, id: Id, label: Id, at: float | None = None, *, reward: float = 1.0) -> bool:
+    def click(self, id: Id, label: IdT, at: float | None = None, *, reward: float = 1.0) -> bool:
         """Take a click that was made at the time `at`, and say whether it counted now.
 
         A click with no decision yet is held for one window. `stats` says what became of the rest.
@@ -213,7 +226,7 @@ class Ledger:
         """
         return self._core.metrics()
 
-    def add_labels(self, ids: Labels, rows: Matrix | None = None) -> None:
+    def add_labels(self, ids: Some[IdT], rows: Matrix | None = None) -> None:
         """`Learner.add_labels`, logged.
 
         >>> ledger = Ledger(Learner(["news"], 0, size=1))
@@ -223,7 +236,7 @@ class Ledger:
         """
         self._core.add_labels(ids, rows, self._clock())
 
-    def remove_labels(self, ids: Ids) -> None:
+    def remove_labels(self, ids: Some[IdT]) -> None:
         """`Learner.remove_labels`, logged. A pending decision still teaches its other labels.
 
         >>> ledger = Ledger(Learner(["news", "sport"], 0, size=1))
@@ -233,7 +246,7 @@ class Ledger:
         """
         self._core.remove_labels(ids, self._clock())
 
-    def set_labels(self, ids: Labels, rows: Matrix | None = None) -> None:
+    def set_labels(self, ids: Some[IdT], rows: Matrix | None = None) -> None:
         """`Learner.set_labels`, logged.
 
         >>> ledger = Ledger(Learner(["news", "sport"], 0, size=1))
@@ -243,7 +256,7 @@ class Ledger:
         """
         self._core.set_labels(ids, rows, self._clock())
 
-    def set_label_rows(self, ids: Labels, rows: Matrix | None = None) -> None:
+    def set_label_rows(self, ids: Some[IdT], rows: Matrix | None = None) -> None:
         """`Learner.set_label_rows`, logged. Pending decisions will be learned with the new rows.
 
         >>> ledger = Ledger(Learner({"hat": [20]}, 0, label_features=["price"], size=1))

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from .._learner import Learner
-from .._types import Features, Ids
+from .._types import Features, Some
 from ._parser import Parser, chances_or_fit, natural, number, numbers, positive
 
 
@@ -101,7 +101,9 @@ def given_options(args: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name in _NAMES if (value := getattr(args, name, None)) is not None}
 
 
-def build_learner(labels: int | Ids, features: Features, options: Mapping[str, Any]) -> Learner:
+def build_learner(
+    labels: int | Some[Any], features: Features, options: Mapping[str, Any]
+) -> Learner:
     """A learner with such options. The paper's rule scales rows to unit length by default."""
     keywords = dict(options)
     rule = keywords.pop("rule", "default")

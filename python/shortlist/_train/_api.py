@@ -9,7 +9,7 @@ from typing import Any
 from .._files import FilePath
 from .._learner import Learner
 from .._logs import LogOptions, messages_for
-from .._types import Features, Ids
+from .._types import Features, Some
 from ._run import run_training
 from ._trainer import Tally, Trainer
 
@@ -137,7 +137,7 @@ def _check(given: Mapping[str, Any]) -> None:
             raise TypeError(f"train got an unexpected keyword argument {name!r}")
 
 
-def _construct(labels: Ids, features: Features, options: Mapping[str, Any]) -> Learner:
+def _construct(labels: Some[Any], features: Features, options: Mapping[str, Any]) -> Learner:
     keywords = dict(options)
     if keywords.pop("rule", "default") == "paper":
         return Learner.paper(labels, features, **{"scaling": "unit", **keywords})

@@ -6,14 +6,14 @@ from typing import Any, TypeAlias
 from .._learner import Learner
 from .._logs import LedgerLog, LogOptions, Start, open_log
 from .._textio import Messages
-from .._types import Features, Ids
+from .._types import Features, Some
 from ._examination import fit_examination
 from ._options import merged
 from ._replay import Replay
 from ._table import train_on_table
 from ._trainer import Trainer
 
-Construct: TypeAlias = Callable[[Ids, Features, Mapping[str, Any]], Learner]
+Construct: TypeAlias = Callable[[Some[Any], Features, Mapping[str, Any]], Learner]
 """Makes a learner from labels, features, and its other arguments with its `rule`."""
 
 

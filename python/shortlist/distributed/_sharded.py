@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .._core import DriverCore, LearnerBase
 from .._files import FilePath
 from .._learner import Learner
-from .._types import Features, Ids, Labels
+from .._types import Features, Some
 from ._driver import Driver, naming
 from ._folder import Folder
 
@@ -65,7 +65,7 @@ class ShardedLearner:
 
     def __init__(
         self,
-        labels: int | Labels,
+        labels: int | Some[Any],
         features: Features,
         *,
         shards: int,
@@ -81,7 +81,7 @@ class ShardedLearner:
     @classmethod
     def paper(
         cls,
-        labels: int | Ids,
+        labels: int | Some[Any],
         features: Features,
         *,
         shards: int,

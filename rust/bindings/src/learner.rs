@@ -27,7 +27,7 @@ use crate::state::State;
 use crate::{explain, reshape};
 
 // Its name is the one that users know, since Python's own messages about arguments give it.
-#[pyclass(frozen, subclass, name = "Learner", module = "shortlist._core")]
+#[pyclass(frozen, subclass, generic, name = "Learner", module = "shortlist._core")]
 pub struct LearnerBase {
     pub lock: Lock,
     /// Locked only with the GIL held and around no Python code, so it is always free.

@@ -25,7 +25,7 @@ fn chance(pick: &Pick, value: fn(&Chances) -> f64) -> f64 {
 /// >>> slate = Learner(["news", "sport", "music"], 0, size=2).select([])
 /// >>> len(slate), slate.estimates.tolist(), slate.widths.round(2).tolist()
 /// (2, [0.5, 0.5], [1.1, 1.1])
-#[pyclass(frozen, eq, sequence, module = "shortlist")]
+#[pyclass(frozen, eq, sequence, generic, module = "shortlist")]
 #[derive(PartialEq)]
 pub struct Slate {
     pub picks: Vec<Pick>,
@@ -123,6 +123,10 @@ impl Slate {
         self.labels(id.py())?.as_sequence().count(id)
     }
 
+    fn __contains__(&self, id: &Bound<PyAny>) -> PyResult<bool> {
+        self.labels(id.py())?.contains(id)
+    }
+
     fn __hash__(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         self.ids().for_each(|id| id.hash(&mut hasher));
@@ -156,7 +160,7 @@ impl Slate {
 /// >>> slates = Learner(3, 1, size=2).select_many([[0.5], [2.0]], eligible=[[2], []])
 /// >>> slates.labels, slates.sizes.tolist(), slates.indices.tolist()
 /// ([[2], []], [1, 0], [[2], [-1]])
-#[pyclass(frozen, eq, sequence, module = "shortlist")]
+#[pyclass(frozen, eq, sequence, generic, module = "shortlist")]
 #[derive(PartialEq)]
 pub struct Slates {
     pub picks: Ragged<Pick>,
