@@ -64,7 +64,8 @@ impl Evaluator {
         pairs: Argument,
         slate: Argument,
     ) -> Outcome<()> {
-        let (py, LearnerBase { lock, readers, .. }) = (x.py(), self.learner.get());
+        let (py, learner) = (x.py(), self.learner.get());
+        let (lock, readers) = (&learner.lock, learner.readers());
         let mut eligible = optional("eligible", eligible, ids::ids)?;
         let request = Request {
             pairs: readers.pairs(pairs, &mut eligible)?,
