@@ -102,6 +102,17 @@ def test_flags_counts_words_nulls_and_plain_zeros_bring_no_warning():
     assert messages == []
 
 
+def test_an_added_column_brings_no_warning_and_repeats_none():
+    learner = taught()
+    with told() as messages:
+        for name in "height", "weight":
+            learner.add_features([name])
+            for row in rows(300):
+                learner.update(row | {name: 100 + row["age"]}, [0], clicked=[])
+            learner.select({})
+    assert [message.split("'")[1] for message in messages] == ["age"]
+
+
 def test_label_and_pair_rows_are_watched_too():
     prices = {id: {"price": 100 + id} if id else {} for id in range(50)}
     with told() as messages:

@@ -60,6 +60,7 @@ impl LearnerBase {
         turn.write(py, LONG_WORK, |learner, watch| {
             apply(Change::Columns(addition, members), learner, watch).and_then(|()| watch.finish())
         })?;
+        readers.take_over(&self.readers());
         let old = std::mem::replace(
             &mut *self.readers.lock().unwrap_or_else(PoisonError::into_inner),
             Arc::new(readers),

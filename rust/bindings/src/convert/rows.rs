@@ -137,13 +137,25 @@ impl RowReader {
         }
     }
 
+    /// Takes what a reader of fewer columns knew, so that no warning comes twice.
+    pub fn take_over(&self, old: &Self) {
+        if let Some((mut new, mut old)) = self.absences().zip(old.absences()) {
+            std::mem::swap(&mut *new, &mut *old);
+        }
+    }
+
     /// Takes the row that a dict gave.
     #[inline]
     fn warn_of_absent_keys(&self, py: Python, row: &Row) {
+        // A column that was added later is scaled so that its absence moves nothing.
         let is_number = |column: u32| match &*self.features {
-            Features::Named(schema) => schema.column_at(column as usize).kind == Kind::Number,
+            Features::Named(schema) => {
+                (column as usize) < schema.stages()[0].1
+                    && schema.column_at(column as usize).kind == Kind::Number
+            }
             Features::Hashed(_) => self.encoder.hashed_name(column).is_some(),
-            Features::Count(_) | Features::Grown(_) => true,
+            Features::Count(_) => true,
+            Features::Grown(widths) => (column as usize) < widths[0],
         };
         let Some(found) = self.absences().map(|mut it| it.check(row, is_number)) else { return };
         for (column, usual) in found {

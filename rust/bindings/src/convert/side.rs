@@ -243,6 +243,13 @@ impl Readers {
         }
     }
 
+    pub fn take_over(&self, old: &Self) {
+        self.row.take_over(&old.row);
+        for (new, old) in self.label.iter().zip(&old.label).chain(self.pair.iter().zip(&old.pair)) {
+            new.rows.take_over(&old.rows);
+        }
+    }
+
     /// Tells the user of the columns that were rescaled.
     #[inline]
     pub fn warn(&self, py: Python, ScalingNews { rescaled, fits }: ScalingNews) {
