@@ -24,14 +24,13 @@ SAMPLE = {"explore": "sample"}
 BIASED = {"has_position_bias": True}
 SETTINGS = [
     Setting("tmc2007_500", "epsilon 0.2", 40_000, MUCH),
-    Setting("yeast", "epsilon 0.2", 4000, MUCH),
+    Setting("yeast", "epsilon 0.2", 1000, MUCH),
     Setting("yeast", "epsilon 0.02", 1000, LITTLE),
     Setting("yeast", "epsilon 0.2, five clicks", 500, MUCH, clicks=5),
-    Setting("scene", "sampled", 500, SAMPLE),
     Setting("emotions", "sampled, and so is the policy", 500, SAMPLE, SAMPLE),
     Setting("enron", "epsilon 0.2, position bias", 1000, MUCH, **BIASED),
     Setting("enron", "the same, by exposures", 1000, MUCH, by_exposure=True, **BIASED),
-    Setting("genres", "epsilon 0.2", 2000, MUCH),
+    Setting("genres", "epsilon 0.2", 500, MUCH),
     Setting(
         "embeddings", "sampled, uniform policy", 300, SAMPLE, {"explore": "none", "epsilon": 1}
     ),

@@ -234,3 +234,21 @@ def test_a_log_with_nothing_settled_says_so(path, policy):
     Ledger(Learner(LABELS, 1, size=2), log=path).select([1.0], id=0, **EXPLORING)
     with pytest.raises(DataFileError, match="only when it settles"):
         evaluate(policy, path)
+
+
+def test_features_and_an_examination_that_came_later_apply_from_then_on(path):
+    ledger = Ledger(Learner(LABELS, ["age"], size=2), log=path, clock=count().__next__)
+    for id in range(40):
+        if id == 20:
+            ledger.add_features(["height"])
+            ledger.set_options(examination=[1, 0.5])
+        row = {"age": id} | ({"height": 2} if id >= 20 else {})
+        ledger.click(id, ledger.select(row, id=id, seed=id, **EXPLORING)[1])
+    ledger.settle(math.inf)
+    terms = [
+        1.5 / 5 / it["exposures"][1] if it["id"] >= 20 else 1 / 5 / it["propensities"][1]
+        for it in decisions(path)
+    ]
+    for policy in Learner(LABELS, ["age"], size=2), lambda x, ids: ids:
+        it = evaluate(policy, path, epsilon=1, examination=[1, 0.5])
+        assert it.estimates["ips"].value == pytest.approx(np.mean(terms))
