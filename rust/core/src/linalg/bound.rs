@@ -6,7 +6,10 @@ use crate::rule::{Moments, WidthParams};
 /// Bounds are worked out for this many labels at a time.
 pub(crate) const LANES: usize = 8;
 
-/// And for up to this many rows, which share the loads.
+/// The longest passes take two such panels at a time, which fills the widest registers.
+pub(crate) const WIDE: usize = 2 * LANES;
+
+/// Bounds are worked out for up to this many rows at a time, which share the loads.
 pub(crate) const ROWS_IN_A_PASS: usize = 4;
 
 /// No magnitude is narrowed to less, so that a product of two cannot underflow.
@@ -46,6 +49,13 @@ impl<'a> Shifts<'a> {
     pub fn at(self, panel: usize) -> &'a Shift {
         &self.0[panel.min(self.0.len() - 1)]
     }
+
+    /// The margins and spreads of two panels, the first of which is twice `pair`.
+    #[inline(always)]
+    pub fn wide(self, pair: usize) -> [[f32; WIDE]; 2] {
+        let (low, high) = (self.at(2 * pair), self.at(2 * pair + 1));
+        bytemuck::cast([low.margin, high.margin, low.spread, high.spread])
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -76,4 +86,25 @@ impl NarrowParams {
         let bonus = scale * at_most(self.factor * spread.sqrt(), self.cap);
         at_most(margin + bonus + 1e-5 * (margin.abs() + bonus) + TINY as f32, f32::INFINITY)
     }
+}
+
+/// Replaces the scales of one or two panels with their bounds.
+#[inline(always)]
+pub(crate) fn write_bounds(
+    params: NarrowParams,
+    [margins, spreads]: [[f32; WIDE]; 2],
+    panels: &mut [[f32; LANES]],
+) {
+    let mut bounds = [0.0; WIDE];
+    if let Ok(both) = bytemuck::try_cast_slice_mut::<_, [f32; WIDE]>(panels) {
+        for i in 0..WIDE {
+            bounds[i] = params.bound(margins[i], spreads[i], both[0][i]);
+        }
+        both[0] = bounds;
+        return;
+    }
+    for i in 0..LANES {
+        bounds[i] = params.bound(margins[i], spreads[i], panels[0][i]);
+    }
+    panels[0].copy_from_slice(&bounds[..LANES]);
 }

@@ -3,7 +3,7 @@
 //! A vector is scaled to length [`LENGTH`] and rounded. By Cauchy–Schwarz the dot product of two
 //! such fits an i32, and is off by little more than √d/`LENGTH` of the product of their norms.
 
-use super::bound::{LANES, NarrowParams, Shifts, TINY, narrow};
+use super::bound::{LANES, NarrowParams, Shifts, TINY, WIDE, narrow, write_bounds};
 use super::factor::Factor;
 use crate::base::Result;
 use crate::base::reserve;
@@ -20,15 +20,15 @@ pub(crate) fn error(pairs: usize) -> f32 {
     (1.01 * (2.0 * pairs as f64).sqrt() / LENGTH + 1e-6) as f32
 }
 
-/// The scalars of eight labels.
+/// The scalars of sixteen labels.
 #[derive(Clone, Copy, Default)]
-#[repr(C, align(32))]
+#[repr(C, align(64))]
 struct Heads {
-    intercept: [f32; LANES],
-    intercept_variance: [f32; LANES],
-    ceiling: [f32; LANES],
-    weights_norm: [f32; LANES],
-    first_norm: [f32; LANES],
+    intercept: [f32; WIDE],
+    intercept_variance: [f32; WIDE],
+    ceiling: [f32; WIDE],
+    weights_norm: [f32; WIDE],
+    first_norm: [f32; WIDE],
 }
 
 pub(crate) struct Narrow {
@@ -81,21 +81,22 @@ impl Narrow {
     /// A copy with room to grow, so that the next new label does not have to move it.
     pub fn try_clone(&self) -> Result<Self> {
         let mut copy = Self::new(self.pairs / 2);
-        copy.reserve(self.heads.len() * (LANES + 1))?;
+        copy.reserve(self.heads.len() * (WIDE + 2))?;
         copy.heads.extend_from_slice(&self.heads);
         copy.lines.extend_from_slice(&self.lines);
         Ok(copy)
     }
 
     pub fn reserve(&mut self, count: usize) -> Result<()> {
-        let more = count.div_ceil(LANES).saturating_sub(self.heads.len());
+        let more = count.div_ceil(WIDE).saturating_sub(self.heads.len());
         reserve(&mut self.heads, more, "labels")?;
-        reserve(&mut self.lines, more * self.pairs, "labels")
+        let more = (count.div_ceil(LANES) * self.pairs).saturating_sub(self.lines.len());
+        reserve(&mut self.lines, more, "labels")
     }
 
     pub fn resize(&mut self, count: usize) {
-        self.heads.resize(count.div_ceil(LANES), Heads::default());
-        self.lines.resize(self.heads.len() * self.pairs, Line::default());
+        self.heads.resize(count.div_ceil(WIDE), Heads::default());
+        self.lines.resize(count.div_ceil(LANES) * self.pairs, Line::default());
     }
 
     #[inline(always)]
@@ -103,11 +104,11 @@ impl Narrow {
         let (panel, lane) = (index / LANES, index % LANES);
         let (weights_norm, weights_scale) = measure(dot(lanes, factor.weights, factor.weights));
         let (first_norm, first_scale) = measure(dot(lanes, factor.first, factor.first));
-        let heads = &mut self.heads[panel];
-        heads.intercept[lane] = factor.head.intercept as f32;
-        heads.intercept_variance[lane] = narrow(factor.head.intercept_variance);
-        heads.ceiling[lane] = narrow(factor.head.ceiling);
-        (heads.weights_norm[lane], heads.first_norm[lane]) = (weights_norm, first_norm);
+        let (heads, i) = (&mut self.heads[index / WIDE], index % WIDE);
+        heads.intercept[i] = factor.head.intercept as f32;
+        heads.intercept_variance[i] = narrow(factor.head.intercept_variance);
+        heads.ceiling[i] = narrow(factor.head.ceiling);
+        (heads.weights_norm[i], heads.first_norm[i]) = (weights_norm, first_norm);
         let lines = self.lines[panel * self.pairs..][..self.pairs].as_chunks_mut().0;
         for (([a, b], &weights), &first) in lines.iter_mut().zip(factor.weights).zip(factor.first) {
             [a.0[0][lane], b.0[0][lane]] = round(lanes, weights, weights_scale);
@@ -126,26 +127,32 @@ impl Narrow {
         bounds: &mut [f32],
     ) {
         let (params, bounds) = (NarrowParams::new(params), bounds.as_chunks_mut::<LANES>().0);
-        let error = error(self.pairs);
+        let (error, panels) = (error(self.pairs), bounds.len() / N);
         let pairs = rows.map(|row| &row.pairs[..self.pairs]);
-        for (panel, heads) in self.heads.iter().enumerate() {
-            let dots = line_dots(lanes, &self.lines[panel * self.pairs..][..self.pairs], pairs);
-            for (n, [weights, first]) in dots.into_iter().enumerate() {
-                let (norm, out) = (rows[n].norm, &mut bounds[n * self.heads.len() + panel]);
-                let (mut found, shift) = ([0.0; LANES], shifts[n].at(panel));
-                for i in 0..LANES {
+        for (pair, heads) in self.heads.iter().enumerate() {
+            let (start, end) = (2 * pair, panels.min(2 * pair + 2));
+            let lines = &self.lines[start * self.pairs..end * self.pairs];
+            let low = line_dots(lanes, &lines[..self.pairs], pairs);
+            let high = if end - start == 2 {
+                line_dots(lanes, &lines[self.pairs..][..self.pairs], pairs)
+            } else {
+                low
+            };
+            for n in 0..N {
+                let [weights, first]: [[i32; WIDE]; 2] =
+                    bytemuck::cast([low[n][0], high[n][0], low[n][1], high[n][1]]);
+                let (norm, [mut margins, mut spreads]) = (rows[n].norm, shifts[n].wide(pair));
+                for i in 0..WIDE {
                     let (intercept, reach) = (heads.intercept[i], heads.weights_norm[i] * norm);
                     let slack = reach * error + 1e-6 * intercept.abs();
-                    let margin = intercept + reach * (weights[i] as f32 * UNIT) + slack;
+                    margins[i] += intercept + reach * (weights[i] as f32 * UNIT) + slack;
                     let reach = heads.first_norm[i] * norm;
                     let lead =
                         (1.0 + reach * (first[i] as f32 * UNIT)).abs() + reach * error + 1e-6;
                     let rest = heads.ceiling[i] * norm * norm + (TINY * TINY) as f32;
-                    let spread = heads.intercept_variance[i] * lead * lead + rest;
-                    found[i] =
-                        params.bound(margin + shift.margin[i], spread + shift.spread[i], out[i]);
+                    spreads[i] += heads.intercept_variance[i] * lead * lead + rest;
                 }
-                *out = found;
+                write_bounds(params, [margins, spreads], &mut bounds[n * panels..][start..end]);
             }
         }
     }

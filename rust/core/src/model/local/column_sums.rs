@@ -10,14 +10,14 @@ use bytemuck::cast;
 use super::column::Column;
 use crate::base::simd::{Lanes, Quad, dispatch};
 use crate::base::{Result, resize};
-use crate::linalg::bound::{LANES, NarrowParams, Shifts, narrow};
+use crate::linalg::bound::{LANES, NarrowParams, Shifts, WIDE, narrow, write_bounds};
 use crate::linalg::narrow_cell::NarrowTerm;
 use crate::model::buffers::{ColumnSums, Effort};
 use crate::model::point::{Cell, Shape, Term};
 use crate::rule::WidthParams;
 
 /// Indices are summed this many at a time, so that their sums stay in the cache.
-const STRETCH: usize = 1024;
+const STRETCH: usize = 2048;
 
 /// A row's terms, and the way to their columns.
 pub(super) struct RowColumns<'a, F> {
@@ -37,7 +37,7 @@ impl<'a, F: Fn(&Term) -> Option<&'a Column>> RowColumns<'a, F> {
         sums: &mut ColumnSums,
         effort: &mut Effort,
     ) -> Result<()> {
-        let most = bounds.len().min(STRETCH);
+        let most = bounds.len().next_multiple_of(WIDE).min(STRETCH);
         resize(&mut sums.cells, most, [0.0; 2], "a search")?;
         resize(&mut sums.margins, most, 0.0, "a search")?;
         resize(&mut sums.spreads, most, 0.0, "a search")?;
@@ -48,22 +48,19 @@ impl<'a, F: Fn(&Term) -> Option<&'a Column>> RowColumns<'a, F> {
             for (start, bounds) in (0..).step_by(STRETCH).zip(bounds.chunks_mut(STRETCH)) {
                 let stretch = start..self.intercepts.len().min(start + STRETCH);
                 let [more, rest] = self.sum(lanes, &stretch, sums, effort);
-                let (cells, _) = sums.cells.as_chunks::<LANES>();
-                let margins = sums.margins.as_chunks::<LANES>().0;
-                let spreads = sums.spreads.as_chunks::<LANES>().0;
-                for (panel, bounds) in bounds.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-                    let (cells, margins, spreads) = (cells[panel], margins[panel], spreads[panel]);
-                    let (shift, mut found) = (shifts.at(start / LANES + panel), [0.0; LANES]);
-                    for i in 0..LANES {
-                        let (exact, rough) = ((cells[i][0] + more) as f32, margins[i]);
-                        let slack = 1e-6 * (exact.abs() + rough.abs());
-                        found[i] = params.bound(
-                            exact + rough + slack + shift.margin[i],
-                            narrow(cells[i][1] + rest) + spreads[i] + shift.spread[i],
-                            bounds[i],
-                        );
+                let (cells, _) = sums.cells.as_chunks::<WIDE>();
+                let rough =
+                    [sums.margins.as_chunks::<WIDE>().0, sums.spreads.as_chunks::<WIDE>().0];
+                for (pair, panels) in bounds.as_chunks_mut::<LANES>().0.chunks_mut(2).enumerate() {
+                    let (cells, rough) = (cells[pair], [rough[0][pair], rough[1][pair]]);
+                    let [mut margins, mut spreads] = shifts.wide(start / WIDE + pair);
+                    for i in 0..WIDE {
+                        let exact = (cells[i][0] + more) as f32;
+                        margins[i] +=
+                            exact + rough[0][i] + 1e-6 * (exact.abs() + rough[0][i].abs());
+                        spreads[i] += narrow(cells[i][1] + rest) + rough[1][i];
                     }
-                    *bounds = found;
+                    write_bounds(params, [margins, spreads], panels);
                 }
             }
         });
