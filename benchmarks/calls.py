@@ -1,4 +1,4 @@
-"""shortlist against itself: chosen lengths, age, batches and filters."""
+"""shortlist against itself: chosen lengths, age, threads and filters."""
 
 from collections.abc import Iterator
 from copy import copy
@@ -48,20 +48,18 @@ def age() -> Iterator[list[str]]:
     yield line(what, runs["old"], "the first 5,000", runs["new"])
 
 
-def batches() -> Iterator[list[str]]:
+def threads() -> Iterator[list[str]]:
     X, Y = world(1000, 64, ROUNDS + 10_000)
     learner = Learner(1000, 64, size=10)
     play(learner, X[:ROUNDS], Y[:ROUNDS])
-    batch, rows = X[ROUNDS:], list(X[ROUNDS:])
+    batch = X[ROUNDS:]
     calls = {
-        "loop": lambda: [learner.select(x) for x in rows],
         "one": lambda: learner.select_many(batch, threads=1),
         "two": lambda: learner.select_many(batch, threads=2),
     }
-    runs = best_of_three({name: partial(timed, call, len(rows)) for name, call in calls.items()})
-    what = "a row of `select_many` at K 1,000, d 64, S 10"
-    yield line(what, runs["one"], "`select` in a loop", runs["loop"])
-    yield line("the same on two threads", runs["two"], "one thread", runs["one"])
+    runs = best_of_three({name: partial(timed, call, len(batch)) for name, call in calls.items()})
+    what = "a row of `select_many` at K 1,000, d 64, S 10, on two threads"
+    yield line(what, runs["two"], "one thread", runs["one"])
 
 
 def filters() -> Iterator[list[str]]:
@@ -83,5 +81,5 @@ def filters() -> Iterator[list[str]]:
 
 
 def main() -> None:
-    lines = (line for part in (lengths, age, batches, filters) for line in part())
+    lines = (line for part in (lengths, age, threads, filters) for line in part())
     table(["work", "time; precision", "against", "its time; precision", "ratio of times"], lines)
