@@ -42,6 +42,8 @@ def prepare(folder: Path, large: bool) -> None:
         return
     with open(folder / "service.py", "a") as file:
         file.write(LARGE)
+    with open(folder / "worker.py", "a") as file:
+        file.write('POLICY["explore"] = "optimistic"\n')
     rng, labels = np.random.default_rng(0), [str(label) for label in range(LABELS)]
     features = {"age": float, "device": DEVICES} | {f"x{i}": float for i in range(EXTRA)}
     learner = Learner(labels, features, size=2, unknown="skip")
@@ -114,7 +116,7 @@ def rows(name: str, large: bool) -> Iterator[list[str]]:
         median, p99 = np.percentile(waits, [50, 99])
         quiet = quiet or (most, p99)
         yield [
-            f"{name}: {size:,.2g} MB" if size < 1 else f"{name}: {size:,.0f} MB",
+            f"{name}, {size:,.0f} MB" if large else name,
             f"every {SAVE_EVERY:g} s" if save_every == SAVE_EVERY else "none",
             f"{most:,.0f}; {most / quiet[0]:.2f}×",
             f"{rate:,.0f}",

@@ -18,7 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from redis import Redis
 
 from examples import EXAMPLES, GROWN, SHRUNK, edited, files
-from shortlist import Learner, Ledger
+from shortlist import Learner, Ledger, evaluate
 from shortlist._cli import main
 
 pytestmark = pytest.mark.skipif(
@@ -202,6 +202,10 @@ def test_every_acknowledged_click_is_learned_once_whatever_is_killed(tmp_path):
 
     assert main(["train", str(log), "--output", str(tmp_path / "rebuilt")]) == 0
     assert Learner.load(tmp_path / "rebuilt").to_bytes() == ledger.learner.to_bytes()
+    learner = ledger.learner
+    with pytest.warns(UserWarning, match="restart"):
+        result = evaluate(Learner(learner.labels, learner.features, size=2), log)
+    assert (result.requests, result.logged.value) == (rounds, pytest.approx(len(learned) / rounds))
 
 
 def test_a_restart_applies_a_new_schema_and_window_and_refuses_a_lost_column(tmp_path, capfd):

@@ -24,7 +24,8 @@ from shortlist import Learner, ModelFileError
 
 MODEL, STREAM = FOLDER / "live.model", "events"
 RELOAD_EVERY = float(os.environ.get("RELOAD_SECONDS", "1"))
-# A few slates are drawn at random, so that the log can judge any other policy.
+# A few slates are drawn at random, so that the log can judge any other policy. The propensities of
+# a sample take time for every label: with thousands of labels, explore as "optimistic".
 POLICY = {"explore": "sample", "epsilon": 0.05}
 
 SECONDS = Histogram("shortlist_request_seconds", "The time to select and to queue", ["kind"])
