@@ -1,7 +1,7 @@
 //! The steps of `shortlist train`.
 
 use pyo3::prelude::*;
-use shortlist_core::{learner, ledger};
+use shortlist_core::{evaluation, learner, ledger};
 
 use crate::convert::ids;
 use crate::convert::request::Argument;
@@ -47,13 +47,13 @@ pub fn constant_log_loss(rate: f64) -> f64 {
 
 /// Estimates position bias from logged slates.
 #[pyclass(module = "shortlist._core")]
-pub struct ExaminationFit(ledger::ExaminationFit);
+pub struct ExaminationFit(evaluation::ExaminationFit);
 
 #[pymethods]
 impl ExaminationFit {
     #[new]
     fn new() -> Self {
-        Self(ledger::ExaminationFit::default())
+        Self(evaluation::ExaminationFit::default())
     }
 
     fn add(
@@ -74,7 +74,7 @@ impl ExaminationFit {
 
     /// The chance of a look at each position, and the clicks that each rests on.
     fn finish(&self) -> Outcome<(Vec<f64>, Vec<f64>)> {
-        let ledger::Examination { chances, clicks } = self.0.finish()?;
+        let evaluation::Examination { chances, clicks } = self.0.finish()?;
         Ok((chances, clicks))
     }
 }

@@ -11,6 +11,7 @@
 
 mod choices;
 mod click_model;
+mod examination;
 mod interval;
 mod logged;
 mod summary;
@@ -25,6 +26,7 @@ use crate::policy::{Explore, Request};
 use click_model::ClickModel;
 use tally::{Scored, Tally};
 
+pub use examination::{Examination, ExaminationFit};
 pub use interval::Estimate;
 pub use logged::Logged;
 pub use summary::Summary;

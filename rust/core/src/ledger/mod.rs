@@ -10,7 +10,6 @@
 mod change;
 mod counts;
 mod decision;
-mod examination;
 mod file;
 mod held;
 mod id_list;
@@ -25,7 +24,6 @@ mod timeline;
 
 pub use change::Change;
 pub use decision::{Choice, Details, NewDecision};
-pub use examination::{Examination, ExaminationFit};
 pub use file::Saved;
 pub use log::{LOG_OPENING, LOG_VERSION, Log, checksum, start_log};
 pub use metrics::Metrics;
