@@ -20,7 +20,7 @@ MISS_COSTS = (0.5, 0.8)
 
 
 def earlier_rule(miss_cost: float | None = None) -> dict[str, Any]:
-    """The options under which labels learn alone, as they do by default in version 0.1."""
+    """The options under which labels learn alone, as they did by default in the first release."""
     threshold = 0 if miss_cost is None else math.log((1 - miss_cost) / miss_cost)
     return {"exploration": max(0.7, 0.6 * threshold), "base_rate": 0.5}
 

@@ -80,3 +80,12 @@ def feedback(learner, count, seed=0):
     rng, labels = np.random.default_rng(seed + 2), learner.labels
     shown = [[labels[i] for i in rng.permutation(6)[: rng.integers(4)]] for _ in range(count)]
     return rows(count, seed), shown, [(rng.random(len(ids)) < 0.4).tolist() for ids in shown]
+
+
+def teach(learner, x, pairs):
+    """These rounds take a learner that is warming up through its next refit."""
+    Y = [[1, 0, 0, 1, 0, 0]] * 6
+    if pairs:
+        learner.update_many([x] * 6, [learner.labels] * 6, rewards=Y, pairs=[pairs] * 6)
+    else:
+        learner.update_full([x] * 6, Y)

@@ -94,6 +94,10 @@ def test_a_released_folder_still_loads(cluster, name):
         assert_same_state(sharded, Learner.load(SAVED / f"{name}.shortlist"))
 
 
+def test_a_folder_of_version_2_holds_the_model_that_it_was_made_from():
+    assert read(SAVED / "2-described") == (SAVED / "2-described.shortlist").read_bytes()
+
+
 def test_a_damaged_folder_is_named_in_the_error(cluster, tmp_path):
     folder = shutil.copytree(SAVED / "1-full", tmp_path / "model")
     next(folder.glob("*/shard-1")).unlink()

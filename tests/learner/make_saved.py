@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from kinds import KINDS, rows
-from shortlist import Hashed, Learner
+from kinds import KINDS, rows, teach
+from shortlist import Hashed, Learner, Text
 
 HERE = Path(__file__).parent
 
@@ -25,28 +25,54 @@ def on_tokens():
     return learner
 
 
+def described(rounds):
+    """Its pair feature changes its units in round 400, and later a request's first column does."""
+    rng = np.random.default_rng(0)
+    labels = {k: {"kind": "ab"[k % 2], "price": 10.0 + k * k} for k in range(6)}
+    sides = {"label_features": {"kind": ["a", "b"], "price": float}, "pair_features": ["score"]}
+    learner = Learner(labels, 4, size=2, **sides)
+    for t, x in enumerate(rows(rounds)):
+        x[0] *= 1000 if t > 1100 else 1
+        slate = learner.select(x, pairs=rng.random(6) * (100 if t > 400 else 1))
+        learner.update(x, slate, rewards=[rng.random() < 0.4 + x[1] * (k % 2) for k in slate])
+    return learner
+
+
+def on_text():
+    learner = Learner(6, {"query": Text(), "tags": ["a", "b"]}, miss_cost=0.7, sharing=True)
+    for t in range(300):
+        x = {"query": ["Red shoes", "red wine", "Été"][t % 3], "tags": ["a", "b"][: t % 4]}
+        slate = learner.select(x)
+        learner.update(x, slate, rewards=[k == t % 3 for k in slate])
+    return learner
+
+
 def main():
     record = HERE / "saved_scores.json"
     scores = json.loads(record.read_text()) if record.exists() else {}
     cases = {name: (kind.trained(), rows(1, 42)[0].round(2)) for name, kind in KINDS.items()}
     cases["tokens"] = on_tokens(), {"city": "Åre", "age": 33, "new": None, "unseen": 2}
+    cases["text"] = on_text(), {"query": "WINE, été", "tags": ["b"]}
+    for name, rounds in ("described", 1200), ("described-warming-up", 11):
+        cases[name] = described(rounds), rows(1, 42)[0].round(2)
     for name, (learner, x) in cases.items():
         path = HERE / "saved" / f"{name}.v{learner.to_bytes()[8]}.shortlist"
         if path.exists():
             continue
         learner.save(path)
+        pairs = [30, 80, 55, 10, 60, 45] if learner.pair_features else None
         entry = scores[path.name] = {
             "x": x if isinstance(x, dict) else x.tolist(),
+            "pairs": pairs,
             "rounds": learner.rounds,
             "labels": learner.labels,
-            "margins": learner.margins(x).tolist(),
-            "widths": learner.widths(x).tolist(),
-            "slate": learner.select(x).labels,
-            "sample": learner.select(x, explore="sample", seed=1).labels,
+            "margins": learner.margins(x, pairs=pairs).tolist(),
+            "widths": learner.widths(x, pairs=pairs).tolist(),
+            "slate": learner.select(x, pairs=pairs).labels,
+            "sample": learner.select(x, pairs=pairs, explore="sample", seed=1).labels,
         }
-        # These rounds take a learner that is warming up through its next refit.
-        learner.update_full([x] * 6, [[1, 0, 0, 1, 0, 0]] * 6)
-        entry["margins later"] = learner.margins(x).tolist()
+        teach(learner, x, pairs)
+        entry["margins later"] = learner.margins(x, pairs=pairs).tolist()
     lines = (f"{json.dumps(name)}: {json.dumps(entry)}" for name, entry in scores.items())
     record.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 

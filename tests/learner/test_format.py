@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from shortlist import Hashed, Learner
+from shortlist import Hashed, Learner, Text
 
 HERE = Path(__file__).parent
 SCORES = json.loads((HERE / "saved_scores.json").read_text())
@@ -35,15 +35,47 @@ class Fields(io.BytesIO):
     def list(self, kind):
         return [self.item(kind) for _ in range(self.take("Q"))]
 
+    def row(self):
+        return dict(self.list("Id"))
+
 
 def read_features(f):
     kind = f.take("B")
     if kind < 2:
         width = f.take("Q")
+        if kind and f.version > 1:
+            f.list(f.text), f.list(f.text)
         return Hashed(width) if kind else width, width
-    columns = dict(f.list(lambda: (f.text(), f.option(lambda: f.list(f.id)) or float)))
-    width = sum(1 if values is float else len(values) for values in columns.values())
+
+    def column():
+        code = f.take("B")
+        return float if code == 0 else Text(f.take("Q")) if code == 3 else f.list(f.id)
+
+    columns = dict(f.list(lambda: (f.text(), column())))
+    width = sum(
+        1 if it is float else getattr(it, "buckets", 0) or len(it) for it in columns.values()
+    )
     return columns if kind == 3 else list(columns), width
+
+
+def read_scaling(f):
+    def fitted():
+        first = f.take("d"), f.list("Idd"), f.list("Id")
+        return first + ((f.list("I"), f.take("Q"), f.list("I")) if f.version > 1 else ())
+
+    def added():
+        spans = f.take("I"), f.list(lambda: (f.take("I"), f.text(), f.take("d")))
+        return spans, f.list("IQdddd")
+
+    if f.version > 1:
+        f.option(added)
+    return f.option(fitted)
+
+
+def read_monitor(f):
+    tallies, bits, is_text = f.list("4Idd"), f.take("4Q"), f.take("?")
+    suspects = f.list(lambda: (f.take("I"), f.list("d"), f.take("Id")))
+    return tallies, bits, is_text, suspects, f.list("IBB")
 
 
 def read_options(f):
@@ -61,25 +93,54 @@ def read_options(f):
     if f.take("?"):
         o.update(link=f.text(), radius=f.take("d"), norm_bound=f.option("d"), delta=f.take("d"))
         o.update(alpha=f.option("d"), project=f.text())
+        o["curvature"] = f.option("d") if f.version > 1 else None
     else:
         o.update(exploration=f.take("d"), prior_variance=f.take("d"), base_rate=f.take("d"))
         o.update(sharing=False, growth=0, sampling="centred", rescale=False)
+        if f.version > 1:
+            o.update(sharing=f.take("?"), growth=f.take("d"), sampling=f.text())
     o.update(covariance=f.text(), scaling=f.text(), missing=f.text(), unknown=f.text())
-    return o | {"examination": f.option(lambda: f.list("d"))}
+    o["examination"] = f.option(lambda: f.list("d"))
+    return o | ({"rescale": f.take("?")} if f.version > 1 else {})
 
 
 def read(data):
     f = Fields(data)
-    assert f.take("8sI") == (b"SHORTLST", 1)
+    magic, f.version = f.take("8sI")
+    assert magic == b"SHORTLST"
     features, d = read_features(f)
+    (label_features, m), (pair_features, r) = (
+        (f.version > 1 and f.option(lambda: read_features(f))) or (None, 0) for _ in range(2)
+    )
+    assert f.version == 1 or f.take("Q") == 0, "these files have no additions"
     model = {"features": features, "options": read_options(f), "labels": f.list(f.id)}
+    model |= {"label_features": label_features, "pair_features": pair_features}
+    sharing = model["options"].get("sharing")
+    model["label rows"] = [f.row() for _ in model["labels"] if m]
     model["rounds"] = f.take("Q")
-    model["scaling"] = f.option(lambda: (f.take("d"), f.list("Idd"), f.list("Id")))
-    model["history"] = f.option(lambda: f.list(lambda: (f.list("Id"), f.list("Idd"), f.take("d"))))
+    model["scaling"] = read_scaling(f)
+    model["label scaling"] = m and (read_scaling(f), f.take("?"))[0]
+    model["pair scaling"] = r and read_scaling(f)
+    model["short rounds"] = f.version > 1 and f.take("Q")
+    if model["options"].get("rescale"):
+        model["monitors"] = [read_monitor(f) for kind in (True, m, r) if kind]
+
+    def kept_round():
+        row, shown = f.row(), f.list("Idd")
+        return row, shown, [f.row() for _ in shown if r], sharing and f.take("?"), f.take("d")
+
+    def cells(count):
+        return [f.take("dd") for _ in range(count)]
+
+    model["history"] = f.option(lambda: f.list(kept_round))
     diagonal = model["diagonal"] = f.take("?")
+    if sharing:
+        model["lines"] = dict([(-1, cells(1 + m)), *f.list(lambda: (f.take("I"), cells(1 + m)))])
+        model["pair cells"] = cells(r)
 
     def shown_label():
         label = dict(zip(["position", "shows", "clicks"], f.take("IQd"), strict=True))
+        label["recent shows"] = sharing and f.take("d")
         label["cells"], label["L"] = {}, np.eye(1 if diagonal else d + 1)
         for j in range(len(label["L"])):
             label["cells"][j] = f.take("dd")
@@ -97,7 +158,7 @@ def read(data):
 @pytest.mark.parametrize("name", SCORES)
 def test_the_documented_fields_hold_what_the_learner_reports(name):
     model, learner = read((HERE / "saved" / name).read_bytes()), Learner.load(HERE / "saved" / name)
-    for field in "features", "labels", "rounds":
+    for field in "features", "label_features", "pair_features", "labels", "rounds":
         assert model[field] == getattr(learner, field)
     if model["history"] is None:
         model["options"]["covariance"] = "diagonal" if model["diagonal"] else "full"
@@ -130,3 +191,23 @@ def test_the_documented_weights_and_covariances_give_the_scores(name):
             factor = options["exploration"]
         assert margin == pytest.approx(then["margins"][label["position"]], abs=1e-11)
         assert factor * np.sqrt(q) == pytest.approx(then["widths"][label["position"]], abs=1e-11)
+
+
+def test_the_documented_shared_model_gives_the_offsets():
+    name = "described.v2.shortlist"
+    model, then = read((HERE / "saved" / name).read_bytes()), SCORES[name]
+
+    def scaled(x, scaling):
+        _, means, deviations = np.transpose(scaling[1])
+        return (x - means) / deviations / np.sqrt(len(means))
+
+    z = np.r_[1, scaled(then["x"], model["scaling"])]
+    weights = np.array([model["lines"][column] for column in range(-1, 4)])[:, :, 0]
+    assert len(model["shown"]) == 6
+    for label in model["shown"]:
+        at = label["position"]
+        row = [model["label rows"][at].get(column, 0) for column in range(3)]
+        offset = z @ weights @ np.r_[1, scaled(row, model["label scaling"])]
+        offset += model["pair cells"][0][0] * scaled(then["pairs"][at], model["pair scaling"])[0]
+        own = z @ [label["cells"][j][0] for j in range(5)]
+        assert offset + own == pytest.approx(then["margins"][at], abs=1e-11)

@@ -12,7 +12,7 @@ import pytest
 from scipy.special import expit
 
 from described import DESCRIBED, apply
-from shortlist import Hashed, Learner, Ledger, ModelFileError, _core
+from shortlist import Hashed, Learner, Ledger, ModelFileError, _core, train
 
 each_kind = pytest.mark.parametrize("kind", DESCRIBED.values(), ids=DESCRIBED)
 
@@ -150,6 +150,7 @@ def test_a_ledger_its_saved_copy_and_its_log_all_learn_what_the_learner_would(ki
             apply(change, ledger, twin)
     ledger.log_to(None)
     assert json.loads(log.read_text().splitlines()[0])["version"] == 2
+    assert train(log).learner.to_bytes() == twin.to_bytes()
 
 
 @pytest.mark.parametrize("carry", [copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))])

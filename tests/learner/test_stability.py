@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kinds import KINDS, rows
+from kinds import KINDS, rows, teach
 from shortlist import Hashed, Learner
 
 HERE = Path(__file__).parent
@@ -45,12 +45,13 @@ def test_a_saved_file_gives_the_scores_that_it_gave_when_it_was_written(name):
     x = then["x"] if isinstance(then["x"], dict) else np.array(then["x"])
     assert learner.to_bytes() == (HERE / "saved" / name).read_bytes()
     assert (learner.rounds, learner.labels) == (then["rounds"], then["labels"])
-    assert learner.margins(x) == pytest.approx(then["margins"], abs=1e-11)
-    assert learner.widths(x) == pytest.approx(then["widths"], abs=1e-11)
-    assert learner.select(x).labels == then["slate"]
-    assert learner.select(x, explore="sample", seed=1).labels == then["sample"]
-    learner.update_full([x] * 6, [[1, 0, 0, 1, 0, 0]] * 6)
-    assert learner.margins(x) == pytest.approx(then["margins later"], abs=1e-10)
+    pairs = then.get("pairs")
+    assert learner.margins(x, pairs=pairs) == pytest.approx(then["margins"], abs=1e-11)
+    assert learner.widths(x, pairs=pairs) == pytest.approx(then["widths"], abs=1e-11)
+    assert learner.select(x, pairs=pairs).labels == then["slate"]
+    assert learner.select(x, pairs=pairs, explore="sample", seed=1).labels == then["sample"]
+    teach(learner, x, pairs)
+    assert learner.margins(x, pairs=pairs) == pytest.approx(then["margins later"], abs=1e-10)
 
 
 @pytest.mark.parametrize("buckets", [1, 1000, 2**26])

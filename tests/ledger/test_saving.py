@@ -1,3 +1,4 @@
+import copy
 import math
 import struct
 import zlib
@@ -45,6 +46,17 @@ def test_a_ledger_of_format_version_1_loads_and_saves_again_unchanged(tmp_path, 
     pending = lines()[1]
     assert pending["row"] == {"columns": [0, 2], "values": [54, 1]}
     assert (pending["id"], pending["exclude"], pending["seed"]) == (17, ["music"], 5)
+
+
+def test_a_ledger_of_format_version_2_loads_and_saves_again_unchanged(tmp_path):
+    saved = SAVED.with_name("version-2.ledger")
+    ledger = Ledger.load(saved, clock=lambda: 100.0)
+    ledger.save(tmp_path / "again", ledger.metadata)
+    assert (tmp_path / "again").read_bytes() == saved.read_bytes()
+    twin = copy.copy(ledger.learner)
+    twin.update([54], ["news", "music"], rewards=[0, 0.4], pairs=[0.9, 0.2])
+    assert ledger.settle(math.inf) == 1
+    assert ledger.learner.to_bytes() == twin.to_bytes()
 
 
 def load(path, data):

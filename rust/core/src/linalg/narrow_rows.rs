@@ -128,13 +128,16 @@ impl NarrowRows {
                     for (line, &[a, b]) in
                         lines[panel * self.width..][..self.width].iter().zip(terms)
                     {
-                        for (sums, x) in sums.iter_mut().zip(line) {
-                            sums[0] = lanes.mul_add_narrow(a, *x, sums[0]);
-                            sums[1] = lanes.mul_add_narrow(
-                                b,
-                                std::array::from_fn(|i| x[i] * x[i]),
-                                sums[1],
-                            );
+                        for part in 0..4 {
+                            let (x, [margins, spreads]) = (line[part], sums[part]);
+                            let mut squares = x;
+                            for square in &mut squares {
+                                *square *= *square;
+                            }
+                            sums[part] = [
+                                lanes.mul_add_narrow(a, x, margins),
+                                lanes.mul_add_narrow(b, squares, spreads),
+                            ];
                         }
                     }
                     for (sums, norms) in sums.into_iter().zip(norms) {

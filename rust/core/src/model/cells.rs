@@ -62,10 +62,9 @@ impl Cells {
         let (weights, variances) =
             (&self.weights[start..][..values.len()], &self.variances[start..][..values.len()]);
         let mut sums = [Quad::ZERO; 2];
-        for ((&w, &v), &x) in
-            weights.as_chunks().0.iter().zip(variances.as_chunks().0).zip(values.as_chunks().0)
-        {
-            let x = Quad(x);
+        let (weights, variances) = (weights.as_chunks().0, variances.as_chunks().0);
+        for (i, &x) in values.as_chunks().0.iter().enumerate() {
+            let (w, v, x) = (weights[i], variances[i], Quad(x));
             sums = [
                 lanes.mul_add(Quad(w), x, sums[0]),
                 lanes.mul_add(Quad(v), lanes.mul(x, x), sums[1]),
@@ -101,14 +100,11 @@ impl Cells {
             &mut self.weights[start..][..values.len()],
             &mut self.variances[start..][..values.len()],
         );
-        let [gain, curvature, one] = [step.gain, step.curvature, 1.0].map(Quad::splat);
-        for ((w, v), &x) in weights
-            .as_chunks_mut()
-            .0
-            .iter_mut()
-            .zip(variances.as_chunks_mut().0)
-            .zip(values.as_chunks().0)
-        {
+        let (gain, curvature, one) =
+            (Quad::splat(step.gain), Quad::splat(step.curvature), Quad::splat(1.0));
+        let (weights, variances) = (weights.as_chunks_mut().0, variances.as_chunks_mut().0);
+        for (i, &x) in values.as_chunks().0.iter().enumerate() {
+            let (w, v) = (&mut weights[i], &mut variances[i]);
             let vx = lanes.mul(Quad(*v), Quad(x));
             *w = lanes.mul_add(gain, vx, Quad(*w)).0;
             *v = lanes.div(Quad(*v), lanes.mul_add(lanes.mul(curvature, vx), Quad(x), one)).0;

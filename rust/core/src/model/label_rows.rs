@@ -9,6 +9,8 @@ use crate::linalg::narrow_rows::NarrowRows;
 use crate::scaling::{Scaled, Scaler};
 
 const NONE: u32 = u32::MAX;
+/// Fewer rows than this are likely to be in the cache.
+const CACHED_ROWS: usize = 10_000;
 const WHAT: &str = "label features";
 
 /// Rows are numbered, so that a shard's, which are of only some slots, lie side by side.
@@ -102,6 +104,18 @@ impl LabelRows {
 
     pub fn get(&self, slot: Slot) -> Option<&Arc<Row>> {
         Some(&self.rows[self.number(slot)?].as_ref()?.1)
+    }
+
+    /// Reads a little of each row in a loop so short that their cache misses overlap.
+    pub fn prefetch(&self, slots: &[Slot]) {
+        if self.len() < CACHED_ROWS {
+            return;
+        }
+        for row in slots.iter().filter_map(|&slot| self.get(slot)) {
+            std::hint::black_box(
+                row.as_dense().map(|values| values.iter().step_by(8).sum::<f64>()),
+            );
+        }
     }
 
     /// A buffer in which [`scale`](Self::scale) needs no more memory.

@@ -180,7 +180,7 @@ impl Model {
         for round in &mut *rounds {
             if let Some(shared) = &mut self.shared {
                 let labels = (&mut self.shown, self.rows.as_deref());
-                shared.learn((&self.rule, level), labels, round, &mut buffers.shared, watch)?;
+                shared.learn(level, labels, round, &mut buffers.shared, watch)?;
             } else {
                 for seen in &round.feedback {
                     self.shown.count_show(seen.slot, seen.reward);

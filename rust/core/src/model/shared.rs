@@ -13,7 +13,7 @@ use super::shown::ShownLabels;
 use super::store::{Refit, Round};
 use crate::base::simd::{Lanes, Level, Quad, dispatch};
 use crate::base::{Result, Watch, out_of_memory, reserve, resize};
-use crate::rule::{Moments, Rule, Step, logit};
+use crate::rule::{Moments, Step, logit, shared_step};
 use crate::scaling::Scaled;
 
 /// The prior variances of z's 1 and of a row feature: with ψ's 1, and with a label feature.
@@ -283,7 +283,7 @@ impl Shared {
     #[inline]
     pub(super) fn learn(
         &mut self,
-        (rule, level): (&Rule, Level),
+        level: Level,
         (shown, rows): (&mut ShownLabels, Option<&LabelRows>),
         round: &mut Round,
         buffers: &mut SharedBuffers,
@@ -309,7 +309,7 @@ impl Shared {
                     seen.offset = moments.margin;
                 }
                 let say = SAY / (SAY + shown.count_show(seen.slot, seen.reward));
-                let step = rule.step(
+                let step = shared_step(
                     Moments { spread: say * moments.spread, ..moments },
                     seen.reward,
                     seen.look,

@@ -113,6 +113,24 @@ pub(super) fn step(Moments { margin, spread }: Moments, y: f64, e: f64) -> Step 
     Step { gain, curvature: p * miss * looked_given_miss(miss) }
 }
 
+/// [`step`] for the shared model, whose spread is soon so small that a series for σ about the old
+/// margin does for the iteration. It is off by less than 1e-11.
+#[inline]
+pub(crate) fn shared_step(moments: Moments, y: f64, e: f64) -> Step {
+    let q = moments.spread;
+    if q > 0.004 || e < 1.0 {
+        return step(moments, y, e);
+    }
+    let (p, miss) = chances(moments.margin);
+    let (pull, slope) = (y * miss - (1.0 - y) * p, p * miss);
+    // σ(Δ + δ) − σ(Δ) − σ′(Δ)·δ, to the third order.
+    let bend = |d: f64| slope * d * d * ((miss - p) * 0.5 + (1.0 / 6.0 - slope) * d);
+    let damping = (1.0 + q * slope).recip();
+    let gain = (pull - bend(q * pull * damping)) * damping;
+    let rise = slope * q * gain + bend(q * gain);
+    Step { gain, curvature: (p + rise) * (miss - rise) }
+}
+
 /// The root of F(t) = t − Δ − q·(y − ω·σ(t)), with σ and 1 − σ there.
 ///
 /// F rises, and is convex below 0 and concave above. Kept to the root's side of 0, Newton's
@@ -144,6 +162,18 @@ fn solve(margin: f64, q: f64, y: f64, weight: f64) -> (f64, f64, f64) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_shared_models_series_agrees_with_the_iteration() {
+        for margin in [-40.0, -5.0, -1.3, 0.0, 0.7, 2.3, 9.0] {
+            for (spread, y) in [(0.0, 1.0), (1e-5, 0.0), (0.004, 0.0), (0.004, 0.3), (0.004, 1.0)] {
+                let moments = Moments { margin, spread };
+                let (ours, exact) = (shared_step(moments, y, 1.0), step(moments, y, 1.0));
+                assert!((ours.gain - exact.gain).abs() < 1e-11, "{moments:?} {y}");
+                assert!((ours.curvature - exact.curvature).abs() < 1e-11, "{moments:?} {y}");
+            }
+        }
+    }
 
     #[test]
     fn the_step_moves_the_margin_to_the_root_found_by_bisection() {

@@ -8,6 +8,7 @@ mod paper;
 mod width;
 
 use crate::base::{Error, Result};
+pub(crate) use default::shared_step;
 pub use default::{DefaultRule, GivenRule, Sampling};
 pub use link::{Constants, Link, logit, sigmoid};
 pub(crate) use moments::{Moments, Prior, Step};

@@ -111,6 +111,7 @@ impl Fresh<'_> {
         let filter = search.filter.clone();
         let Some(rows) = self.rows.filter(|rows| !search.is_listed(rows.len(), 32)) else {
             if let Filter::Only(slots) = filter {
+                self.rows.iter().for_each(|rows| rows.prefetch(&slots));
                 slots
                     .iter()
                     .filter(|&&slot| self.shown.index(slot).is_none())
