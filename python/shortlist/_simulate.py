@@ -12,7 +12,7 @@ from . import _core, _input
 from ._learner import Learner
 from ._progress import Bar
 from ._report import Report
-from ._types import Explore, Matrix
+from ._types import Explore, Groups, Matrix, Pins, Values
 
 _WINDOWS = 100
 
@@ -30,6 +30,11 @@ def simulate(
     seed: int | None = None,
     full_feedback: bool = False,
     baselines: bool = False,
+    epsilon: float = 0.0,
+    pin: Pins[Any] | None = None,
+    values: Values | None = None,
+    groups: Groups | None = None,
+    max_per_group: int | None = None,
 ) -> Report:
     """Replays fully labelled rows, telling the learner only about the labels that it shows.
 
@@ -43,7 +48,7 @@ def simulate(
         probabilities: the true chance of each label in each row, from which regret is computed.
         progress: True for a bar on standard error, False for none, None for one on a terminal; or
             a function, which is called now and then with the number of rounds played.
-        explore, seed: as for `select`.
+        explore, epsilon, seed, pin, values, groups, max_per_group: as for `select`.
         full_feedback: tell the learner about every label, to see what partial feedback costs.
         baselines: also score a random slate and the best fixed slate, in `Report.baselines`.
 
@@ -61,10 +66,13 @@ def simulate(
     for name, flag in [("full_feedback", full_feedback), ("baselines", baselines)]:
         if not isinstance(flag, bool | np.bool_):
             raise TypeError(f"{name} is {flag!r:.80}: it must be True or False")
+    is_random = explore == "sample" or epsilon != 0
     if seed is None:
-        seed = secrets.randbits(64) if explore == "sample" else 0
-    elif explore != "sample":
-        raise ValueError(f'seed has no effect with explore={explore!r}: it goes with "sample"')
+        seed = secrets.randbits(64) if is_random else 0
+    elif not is_random:
+        raise ValueError(
+            f'seed has no effect with explore={explore!r}: it goes with "sample" or epsilon'
+        )
 
     labels, Y = learner.labels, _input.by_label("Y", Y, learner)
     rounds = max(len(Y.indptr) - 1, 0) if isinstance(Y, _input.Sparse) else len(Y)
@@ -74,6 +82,11 @@ def simulate(
         "probabilities": probabilities,
         "explore": explore,
         "seed": seed,
+        "epsilon": epsilon,
+        "pin": pin,
+        "values": values,
+        "groups": groups,
+        "max_per_group": max_per_group,
         "full_feedback": full_feedback,
         "baselines": baselines,
         "windows": _WINDOWS,

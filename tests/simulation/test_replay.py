@@ -244,3 +244,18 @@ def test_labels_that_change_under_a_run_stop_it():
     learner = Learner(K, D, size=K)
     with pytest.raises(ValueError, match="labels were changed"):
         simulate(learner, DATA.X, DATA.Y, progress=lambda done: learner.set_labels([1, 2, 9]))
+
+
+def test_epsilon_and_business_rules_are_passed_on():
+    def shows(**how):
+        learner = Learner(K, D, size=3, exploration=0)
+        simulate(learner, DATA.X, DATA.Y, **how)
+        return learner.shows
+
+    rounds, rest = len(DATA.X), dict.fromkeys(range(2, K), 0)
+    assert shows(pin={2: 0}, values={1: 1e9})[:2].tolist() == [rounds, rounds]
+    assert shows(groups=rest, max_per_group=1)[:2].tolist() == [rounds, rounds]
+    assert shows(values=rest | {2: 1})[3:].sum() == 0
+    assert shows(values=rest | {2: 1}, epsilon=0.5, seed=1)[3:].min() > 0
+    with pytest.raises(ValueError, match=r"^epsilon is 2"):
+        shows(epsilon=2)

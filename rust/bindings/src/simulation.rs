@@ -6,21 +6,23 @@ use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use shortlist_core::learner::LONG_WORK;
+use shortlist_core::policy::Request;
 use shortlist_core::simulation::{
     Baselines, CALIBRATION_BINS, Conditions, Replay, Scorer, Stream, Tally,
 };
 
 use crate::convert::options::Given;
+use crate::convert::request::RuleArguments;
 use crate::convert::rows::Borrowed;
-use crate::convert::scalars::{count, natural, word};
+use crate::convert::scalars::{count, natural, real, word};
 use crate::errors::Outcome;
 use crate::learner::LearnerBase;
 use crate::signals::detached;
 
 /// Replays a stream to a learner, and returns its sums by window, by label and by estimate.
 ///
-/// `options` holds `probabilities`, `order`, `delay`, `full_feedback`, `explore`, `seed`,
-/// `baselines` and `windows`. `progress` is called with the number of rounds played.
+/// `options` holds `probabilities`, `order`, `delay`, `full_feedback`, `baselines`, `windows`,
+/// and the arguments of `select` that are the same for every row. `progress` is called with the number of rounds played.
 #[pyfunction]
 #[allow(non_snake_case)]
 pub fn replay<'py>(
@@ -52,9 +54,9 @@ pub fn replay<'py>(
     let conditions = Conditions {
         delay: given.get("delay", count)?,
         full_feedback: given.get("full_feedback", |_, value| Ok(value.is_truthy()?))?,
-        explore: given.get("explore", word)?,
-        seed: given.get("seed", natural)?,
+        request: request(options)?,
     };
+    let seed = conditions.request.seed;
     let with_baselines = given.get("baselines", |_, value| Ok(value.is_truthy()?))?;
     let windows = given.get("windows", count)?;
     let mut replay = lock.read(
@@ -79,7 +81,7 @@ pub fn replay<'py>(
     let (seconds, others) = (started.elapsed().as_secs_f64(), PyDict::new(py));
     if with_baselines {
         let Baselines { random, best_fixed } =
-            detached(py, |watch| Baselines::beside(&replay.scorer, conditions.seed, watch))?;
+            detached(py, |watch| Baselines::beside(&replay.scorer, seed, watch))?;
         others.set_item("random", sums(py, random)?)?;
         others.set_item("best_fixed", sums(py, best_fixed)?)?;
     }
@@ -87,6 +89,26 @@ pub fn replay<'py>(
     sums.set_item("seconds", seconds)?;
     sums.set_item("baselines", others)?;
     Ok(sums)
+}
+
+fn request(options: &Bound<PyDict>) -> Outcome<Request> {
+    let (given, rule) =
+        (Given(options), |name| PyResult::Ok(options.get_item(name)?.filter(|it| !it.is_none())));
+    let (pin, values, groups, most) =
+        (rule("pin")?, rule("values")?, rule("groups")?, rule("max_per_group")?);
+    let rules = RuleArguments {
+        pin: pin.as_ref(),
+        values: values.as_ref(),
+        groups: groups.as_ref(),
+        max_per_group: most.as_ref(),
+    };
+    Ok(Request {
+        explore: given.get("explore", word)?,
+        epsilon: given.get("epsilon", real)?,
+        seed: given.get("seed", natural)?,
+        rules: rules.for_one()?,
+        ..Request::default()
+    })
 }
 
 fn sums<'py>(py: Python<'py>, scorer: Scorer) -> PyResult<Bound<'py, PyDict>> {

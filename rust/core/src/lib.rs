@@ -1,18 +1,7 @@
 //! Online slate selection from partial feedback.
 //!
-//! Each module imports only from those on the lines above it. `docs/architecture.md` follows a row
-//! through them, and has the glossary.
-//!
-//! | module | job |
-//! |---|---|
-//! | [`base`] | errors, memory, interruption, SIMD, hashing, ids, the byte codec |
-//! | [`input`], `scaling`, `catalogue`, [`rule`], [`slate`] | rows; scaled rows; ids to slots; widths and steps; losses and lengths |
-//! | `linalg` | the triangular factor and its narrow copies |
-//! | `model` | what has been learned, and the pruned search of it |
-//! | [`policy`] | from scores to a slate |
-//! | [`learner`] | joins these, with the warm-up |
-//! | [`mod@format`] | a learner's logical state as bytes |
-//! | [`shard`], [`ledger`], [`simulation`], [`evaluation`], [`theory`] | each uses the learner from outside |
+//! `docs/architecture.md` says which module may import which, follows a row through them, and has
+//! the glossary.
 
 pub mod base;
 mod catalogue;

@@ -66,6 +66,12 @@ impl Way {
 }
 
 impl Learner {
+    /// Refuses the `epsilon` and the rules of a request that has no filter.
+    pub fn check_rules(&self, request: &Request) -> Result<()> {
+        Way::of(request).check()?;
+        self.resolve(&request.rules, request.size, &mut Filter::Any, None).map(|_| ())
+    }
+
     pub(super) fn ask_one<'a>(&self, row: &Row, request: &'a Request, way: Way) -> Result<Ask<'a>> {
         way.check()?;
         let (eligible, pairs) = (request.eligible.as_deref(), request.pairs.as_deref());

@@ -14,17 +14,17 @@ use crate::base::hash::mix;
 use crate::base::{Id, Result, Watch, ensure};
 use crate::input::Row;
 use crate::learner::{BRIEF_WORK, Learner, Outcome};
-use crate::policy::{Explore, Request};
+use crate::policy::Request;
 
 /// How a replay is run.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Conditions {
     /// The number of further rounds that are chosen before a round's feedback arrives.
     pub delay: usize,
     /// Whether the learner is told about every label, shown or not.
     pub full_feedback: bool,
-    pub explore: Explore,
-    pub seed: u64,
+    /// That of every round, but that its seed stands for one for each.
+    pub request: Request,
 }
 
 /// A round whose feedback has not arrived.
@@ -53,10 +53,12 @@ impl<'a> Replay<'a> {
     pub fn new(
         learner: &Learner,
         stream: Stream<'a>,
-        conditions: Conditions,
+        mut conditions: Conditions,
         windows: usize,
     ) -> Result<Self> {
         stream.check(learner)?;
+        learner.check_rules(&conditions.request)?;
+        conditions.request.seed = mix(conditions.request.seed);
         let labels: Vec<Id> = learner.labels().cloned().collect();
         let scorer = Scorer::new(stream, learner.options().length.clone(), labels.len(), windows)?;
         let (pending, spare, row) = Default::default();
@@ -84,11 +86,10 @@ impl<'a> Replay<'a> {
     fn round_work(&self, learner: &Learner) -> usize {
         let length = learner.options().length.most();
         let told = if self.conditions.full_feedback { usize::MAX } else { length };
-        let request = Request { explore: self.conditions.explore, ..Request::default() };
         // Regret takes a pass over every label, which the learner's pruning may be far below.
         let scoring = if self.stream.probabilities.is_some() { 25 * self.labels.len() } else { 0 };
         let update = learner.update_work(self.stored, told.min(self.labels.len()));
-        update.saturating_add(scoring + learner.select_work(self.stored, &request))
+        update.saturating_add(scoring + learner.select_work(self.stored, &self.conditions.request))
     }
 
     /// Plays one round or, if `work` is brief, as many as it allows. An error leaves the rounds before
@@ -117,9 +118,8 @@ impl<'a> Replay<'a> {
 
     fn choose(&mut self, learner: &Learner, i: usize) -> Result<()> {
         self.stream.rows.read(i, &mut self.row)?;
-        let seed = mix(self.conditions.seed).wrapping_add(self.scorer.rounds() as u64);
-        let request = Request { explore: self.conditions.explore, seed, ..Request::default() };
-        let picks = learner.select(&self.row, &request)?;
+        let picks = learner.select(&self.row, &self.conditions.request)?;
+        self.conditions.request.seed = self.conditions.request.seed.wrapping_add(1);
         let same =
             |pick: &crate::slate::Pick| self.labels.get(pick.position as usize) == Some(&pick.id);
         ensure!(picks.iter().all(same), "the learner's labels were changed during the simulation");
