@@ -43,7 +43,9 @@ class Layout:
     categorical: Sequence[bool]
     hashed: bool
     counts: Sequence[int] = ()
-    """How many names there were before each addition, and are now."""
+    """How many features there were before each addition, and are now."""
+    widths: Sequence[int] = ()
+    """Likewise, how many columns."""
 
     def is_matrix(self, x: Any) -> bool:
         if _is_sparse(x):
@@ -116,12 +118,12 @@ class Layout:
 
     @property
     def is_single(self) -> bool:
-        """Whether there is only one feature."""
-        return not self.hashed and (len(self.categorical) or self.width) == 1
+        """Whether there is or once was only one feature."""
+        return 1 in self.counts
 
     def single(self, value: Any) -> Any:
         """The row of a single feature, given that row or only its value."""
-        is_list = any(self.categorical) and not self._may_be_a_row(value)
+        is_list = any(self.categorical[:1]) and not self._may_be_a_row(value)
         return [value] if is_list or not _is_row(value) else value
 
     def index(self, X: Any) -> list[Any] | None:
@@ -135,17 +137,17 @@ class Layout:
     def _starts_with_a_list(self, x: Sequence[Any]) -> bool:
         """Whether it is one row whose first value lists categories or words. A list that can also
         be read as a matrix is one."""
-        if len(x) != len(self.categorical) or not self.categorical[0]:
+        if len(x) not in self.counts or not any(self.categorical[:1]):
             return False
-        if any(_is_row(value) for value, may in zip(x, self.categorical, strict=True) if not may):
+        if any(_is_row(value) for value, may in zip(x, self.categorical, strict=False) if not may):
             return False
         return not all(map(self._may_be_a_row, x))
 
     def _may_be_a_row(self, x: Any) -> bool:
         if not _is_sequence(x) and not (isinstance(x, np.ndarray) and x.ndim == 1):
             return _is_row(x) and not isinstance(x, set | frozenset)
-        is_encoded = len(x) == self.width and not any(isinstance(value, str) for value in x)
-        return is_encoded or len(x) == len(self.categorical)
+        is_encoded = len(x) in self.widths and not any(isinstance(value, str) for value in x)
+        return is_encoded or len(x) in self.counts
 
     def respelt(self, row: dict[Any, Any], recorded: Sequence[str] = ()) -> dict[Any, Any] | None:
         """The row as shortlist would have read it from a file; None if that is no different.
@@ -167,7 +169,7 @@ class Layout:
         parts = {key for key in keys if str(key).startswith(encoded) and key not in names}
         wholes = (n for n in words if any(key.startswith((f"{n}=", f"{n}#")) for key in parts))
         found = [*(key for key in keys if key not in parts), *wholes]
-        _frames.check_names(argument, found, self.names)
+        _frames.check_names(argument, found, self._wanted(found))
 
     def _has_categories(self, values: int) -> bool:
         """Whether a row of this many values holds categories that are yet to be encoded."""
@@ -189,6 +191,9 @@ class Layout:
                 wanted = self._wanted(table.names)
                 table.select(wanted)
                 if len(wanted) not in self.counts or wanted != (self.names or ())[: len(wanted)]:
+                    return table.records()
+                # Without their names, so many values might be taken for an earlier row's columns.
+                if len(wanted) in self.widths[:-1] and self._has_categories(len(wanted)):
                     return table.records()
             if self._has_categories(len(table.names)):
                 return table.rows(self.categorical[: len(table.names)])

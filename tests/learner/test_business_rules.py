@@ -172,6 +172,13 @@ def test_a_rule_follows_the_labels_rows_as_they_change():
     assert learner.select([], values="price").labels == ["boots"]
 
 
+@pytest.mark.parametrize("null", [None, np.nan, pd.NA])
+def test_labels_whose_group_is_null_are_free(null):
+    groups = {0: "a", 1: "a", 2: null, 3: null}
+    slate = Learner(4, 0, size=4).select([], groups=groups, max_per_group=1)
+    assert (len(slate), 2 in slate, 3 in slate) == (3, True, True)
+
+
 def test_a_batch_takes_rules_for_each_row():
     learner, values, groups = catalogue(40, 300, 0, False, size=4)
     each = {

@@ -144,8 +144,9 @@ def test_a_batch_equals_a_loop_while_a_new_number_is_being_fitted():
         (SCHEMA, {}, lambda it: it.add_categories("os", [1]), "is unknown"),
         (SCHEMA, {}, lambda it: it.add_categories("device", ["tv", "desk"]), "repeats"),
         (SCHEMA, {}, lambda it: it.set_options(miss_cost=0.5), "between size and miss_cost"),
-        (SCHEMA, {}, lambda it: it.set_options(size=3, base_rate=0.1), "cannot be changed"),
-        (SCHEMA, {}, lambda it: it.set_options(missing="mean"), "cannot be changed"),
+        (SCHEMA, {}, lambda it: it.set_options(size=3, base_rate=0.1), "base_rate cannot be"),
+        (SCHEMA, {}, lambda it: it.set_options(missing="mean"), "missing cannot be changed"),
+        (SCHEMA, {}, lambda it: it.add_features(["a", "a"]), "'a'"),
         (SCHEMA, {}, lambda it: it.set_options(size=3, exploration=-1), "exploration is -1"),
         (SCHEMA, {}, lambda it: it.set_options(max_size=3), "no effect"),
     ],
@@ -182,6 +183,52 @@ def test_a_changed_option_gives_the_learner_that_had_it_all_along(build, first, 
     assert changed.select({"age": 3}, explore="sample", seed=1) == always.select(
         {"age": 3}, explore="sample", seed=1
     )
+
+
+def test_options_that_rest_on_learning_stay_when_given_as_none():
+    learner = Learner(5, SCHEMA, size=2, sharing=False, rescale=False)
+    learner.set_options(sharing=None, rescale=None, size=3)
+    assert [learner.options[name] for name in ("sharing", "rescale", "size")] == [False, False, 3]
+
+
+def test_a_learner_that_gained_label_features_takes_its_own_options_back():
+    learner = Learner(5, SCHEMA, size=2)
+    learner.add_features(["price"], of="label")
+    before = learner.to_bytes()
+    learner.set_options(**learner.options)
+    learner.set_options(prior_variance=None)
+    assert learner.to_bytes() == before
+
+
+@pytest.mark.parametrize("form", [list, np.array, lambda x: pd.Series(x, dtype=object)])
+def test_an_encoded_row_keeps_its_meaning_when_there_come_to_be_as_many_names(form):
+    learner = Learner(5, SCHEMA, size=2)
+    teach([learner], 300)
+    before = learner.margins([50, 0, 1])
+    learner.add_features(["income"])
+    assert learner.margins(form([50, 0, 1])) == pytest.approx(before)
+    assert learner.margins([50, "desk", 0]) == pytest.approx(before)
+    table = pd.DataFrame({"age": [50], "device": [None], "income": [1]})
+    assert learner.margins(table)[0] == pytest.approx(learner.margins({"age": 50, "income": 1}))
+
+
+def test_a_row_that_could_be_encoded_or_by_name_is_refused():
+    learner = Learner(5, {"age": float, "tier": [0, 1]}, size=2)
+    learner.add_features(["income"])
+    with pytest.raises(ValueError, match="could be one for each name, or the columns from before"):
+        learner.margins([50, 0, 1])
+    assert learner.margins([50, 1, 900]).shape == (5,)
+
+
+def test_bare_values_of_a_single_feature_are_still_taken_after_an_addition():
+    learner = Learner({"a": 1.0, "b": 2.0}, 0, label_features=1, pair_features=["score"], size=2)
+    before = learner.select([], pairs=[0.1, 0.9])
+    learner.add_features(1, of="label")
+    learner.add_features(["distance"], of="pair")
+    after = learner.select([], pairs=[0.1, 0.9])
+    assert (after.labels, after.scores) == (before.labels, pytest.approx(before.scores))
+    learner.add_labels({"c": 2.0})
+    assert learner.widths([], pairs={"b": 0.5, "c": 0.5}).std() == 0
 
 
 def test_examination_applies_from_the_next_update():

@@ -33,6 +33,13 @@ def test_the_greatest_reward_in_the_window_counts_whether_early_saved_or_repeate
     assert (stats["clicks"], stats["repeated_clicks"], stats["late_clicks"]) == (2, 4, 1)
 
 
+def test_a_reward_of_0_is_no_click():
+    ledger = Ledger(Learner(2, 0, size=2))
+    ledger.select([], id=1)
+    assert [ledger.click(1, 0, reward=r) for r in (0, 0, 0.5)] == [False, False, True]
+    assert ledger.stats()["clicks"] == 1
+
+
 @pytest.mark.parametrize(
     ("build", "reward", "error"),
     [

@@ -16,8 +16,7 @@ use crate::results;
 
 pub fn features(spec: &Bound<PyAny>, of: &str) -> Outcome<Addition> {
     let of = of.parse()?;
-    let name = if of == Side::Row { "features" } else { "spec" };
-    Ok(Addition { of, added: Added::Features(features::features(name, spec)?) })
+    Ok(Addition { of, added: Added::Features(features::features_of(of, "spec", spec)?) })
 }
 
 pub fn categories(name: &Bound<PyAny>, values: &Bound<PyAny>, of: &str) -> Outcome<Addition> {
@@ -61,7 +60,7 @@ pub fn history<'py>(py: Python<'py>, inputs: &Inputs) -> Outcome<Bound<'py, PyAn
 }
 
 /// The learner's options, with those that are given in place of its own. One that is given as
-/// `None` is chosen as for a learner that has no other.
+/// `None` is chosen as for a learner that has no other, but `sharing` and `rescale` stay.
 pub fn options(turn: &Turn, given: &Bound<PyDict>) -> Outcome<Options> {
     let old = turn.learner().options().clone();
     let all = to_dict(given.py(), &old)?;
@@ -83,9 +82,12 @@ pub fn options(turn: &Turn, given: &Bound<PyDict>) -> Outcome<Options> {
         "{other} is given, but a learner cannot change between size and miss_cost, since it learns differently under each"
     );
     let Rule::Default(old_rule) = old.rule else { return all.paper_options() };
-    let mut new = all.default_options(old_rule.sharing)?;
+    let [_, label_features, pair_features] = turn.learner().inputs().first().widths();
+    let mut new = all.default_options(label_features + pair_features > 0)?;
+    new.rescale = if is_none("rescale")? { old.rescale } else { new.rescale };
     if let Rule::Default(rule) = &mut new.rule {
         let usual = GivenRule::default().choose(None, false);
+        rule.sharing = if is_none("sharing")? { old_rule.sharing } else { rule.sharing };
         rule.growth = if is_none("growth")? { usual.growth } else { rule.growth };
         rule.sampling = if is_none("sampling")? { usual.sampling } else { rule.sampling };
     }

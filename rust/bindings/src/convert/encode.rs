@@ -108,6 +108,48 @@ impl Encoder {
         Ok(())
     }
 
+    /// Whether a row holds the columns that a schema once had, when it has since had as many names.
+    #[cold]
+    pub fn is_encoded(&self, schema: &Schema, values: &[Bound<PyAny>]) -> Outcome<bool> {
+        let as_number = |value| as_real(value).or_else(|| is_null(value).then_some(f64::NAN));
+        let Some(numbers) = values.iter().map(as_number).collect::<Option<Vec<_>>>() else {
+            return Ok(false);
+        };
+        let takes_numbers = |kind: &Kind| match kind {
+            Kind::Number => true,
+            Kind::Categories { listed, ids } => {
+                *ids || listed.iter().any(|id| matches!(id, Id::Int(_)))
+            }
+            Kind::Text(_) => false,
+        };
+        if schema
+            .columns()
+            .iter()
+            .zip(&numbers)
+            .any(|(it, x)| !x.is_nan() && !takes_numbers(&it.kind))
+        {
+            return Ok(true);
+        }
+        let could_be_column = |(column, &x): (usize, &f64)| match schema.column_at(column).kind {
+            Kind::Number => true,
+            Kind::Categories { .. } => x == 0.0 || x == 1.0,
+            Kind::Text(_) => !x.is_nan(),
+        };
+        if !numbers.iter().enumerate().all(could_be_column) {
+            return Ok(false);
+        }
+        let mut unmatched = Vec::new();
+        for (feature, value) in values.iter().enumerate() {
+            self.named(schema, feature, value, &mut Vec::new(), &mut unmatched)?;
+        }
+        ensure!(
+            !unmatched.is_empty(),
+            "x has {} values, which could be one for each name, or the columns from before an addition: give a dict, a table with names or a sparse row",
+            values.len()
+        );
+        Ok(true)
+    }
+
     /// A null, or a category that is not listed, sets no column. The second puts the feature in
     /// `unmatched`.
     pub fn named(
@@ -293,7 +335,7 @@ fn is_null(value: &Bound<PyAny>) -> bool {
     value.is_none() || value.get_type().name().is_ok_and(|name| name == "NAType")
 }
 
-fn is_missing(value: &Bound<PyAny>) -> bool {
+pub fn is_missing(value: &Bound<PyAny>) -> bool {
     !value.is_instance_of::<PyString>()
         && (is_null(value) || as_real(value).is_some_and(f64::is_nan))
 }

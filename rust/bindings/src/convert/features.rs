@@ -3,7 +3,7 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyMapping, PyString, PyTuple};
-use shortlist_core::input::{Column, Features, Hashed, Kind, Schema};
+use shortlist_core::input::{Column, Features, Hashed, Kind, Schema, Side};
 use shortlist_core::{Id, quoted};
 
 use super::scalars::{count, is_bool, optional};
@@ -17,6 +17,11 @@ fn class<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
 
 /// The features in the argument `name`.
 pub fn features(name: &str, value: &Bound<PyAny>) -> Outcome<Features> {
+    features_of(if name == "features" { Side::Row } else { Side::Label }, name, value)
+}
+
+/// The same, where the name does not tell their kind.
+pub fn features_of(of: Side, name: &str, value: &Bound<PyAny>) -> Outcome<Features> {
     let right = "it must be a count, a list of names, a dict of names and types, or Hashed";
     let name_of = |item: &Bound<PyAny>| -> Outcome<String> {
         item.extract()
@@ -32,7 +37,7 @@ pub fn features(name: &str, value: &Bound<PyAny>) -> Outcome<Features> {
     if let Ok(schema) = value.cast::<PyMapping>() {
         let columns = each_item(name, &schema.items()?.into_any(), right, |item| {
             let column = name_of(&item.get_item(0)?)?;
-            Ok(Column { kind: kind(name, &column, &item.get_item(1)?)?, name: column })
+            Ok(Column { kind: kind(of, name, &column, &item.get_item(1)?)?, name: column })
         })?;
         return Ok(Features::Named(Schema::new(columns, true)?));
     }
@@ -48,7 +53,7 @@ pub fn features(name: &str, value: &Bound<PyAny>) -> Outcome<Features> {
     Ok(Features::Named(Schema::new(names, false)?))
 }
 
-fn kind(argument: &str, column: &str, kind: &Bound<PyAny>) -> Outcome<Kind> {
+fn kind(of: Side, argument: &str, column: &str, kind: &Bound<PyAny>) -> Outcome<Kind> {
     let py = kind.py();
     if [py.get_type::<PyFloat>(), py.get_type::<PyInt>(), py.get_type::<PyBool>()]
         .iter()
@@ -57,7 +62,7 @@ fn kind(argument: &str, column: &str, kind: &Bound<PyAny>) -> Outcome<Kind> {
         return Ok(Kind::Number);
     }
     if kind.is_instance(&class(py, "Text")?)? {
-        let usual = if argument == "features" { 1 << 20 } else { 1 << 10 };
+        let usual = if of == Side::Row { 1 << 20 } else { 1 << 10 };
         let buckets = optional("buckets", Some(&kind.getattr("buckets")?), count)?;
         return Ok(Kind::Text(buckets.unwrap_or(usual)));
     }

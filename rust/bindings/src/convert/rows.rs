@@ -113,12 +113,11 @@ impl RowReader {
             _ => (None, Vec::new()),
         };
         let hashed = matches!(*features, Features::Hashed(_));
-        let counts: Vec<_> = match &*features {
-            Features::Named(schema) => schema.stages().iter().map(|stage| stage.0).collect(),
-            _ => Vec::new(),
-        };
-        let layout = input(py)?
-            .call_method1("Layout", (features.width(), names, categorical, hashed, counts))?;
+        let (counts, widths): (Vec<_>, Vec<_>) = features.stages().into_iter().unzip();
+        let layout = input(py)?.call_method1(
+            "Layout",
+            (features.width(), names, categorical, hashed, counts, widths),
+        )?;
         let (encoder, absences) =
             (Encoder::new(&features, missing), (missing == Missing::Mean).then(Mutex::default));
         Ok(Self { encoder, absences, features, layout: layout.unbind() })
@@ -239,13 +238,21 @@ impl RowReader {
         schema.encodes(len).then_some(schema)
     }
 
+    /// The schema, if these are the values of its names and not of its columns.
+    pub(super) fn by_name(&self, values: &[Bound<PyAny>]) -> Outcome<Option<&Schema>> {
+        let Some(schema) = self.categorical(values.len()) else { return Ok(None) };
+        let is_earlier =
+            schema.was_width(values.len()) && self.encoder.is_encoded(schema, values)?;
+        Ok((!is_earlier).then_some(schema))
+    }
+
     fn listed(&self, values: &[Bound<PyAny>]) -> Outcome<Row> {
         let (mut entries, mut unmatched) = (Vec::new(), Vec::new());
         if let Features::Hashed(hashed) = &*self.features {
             for value in values {
                 entries.push((token_column(token("a token in x", value)?, hashed.buckets), 1.0));
             }
-        } else if let Some(schema) = self.categorical(values.len()) {
+        } else if let Some(schema) = self.by_name(values)? {
             for (feature, value) in values.iter().enumerate() {
                 self.encoder.named(schema, feature, value, &mut entries, &mut unmatched)?;
             }

@@ -9,6 +9,7 @@ use shortlist_core::learner::PerRow;
 use shortlist_core::policy::{ByLabel, Rules};
 use shortlist_core::{Id, ensure};
 
+use super::encode::is_missing;
 use super::request::{Argument, each_batch_item};
 use super::scalars::{as_real, count, optional};
 use super::{each_item, ids, push};
@@ -135,7 +136,7 @@ fn groups(name: &str, value: &Bound<PyAny>) -> Outcome<Arc<ByLabel<u32>>> {
         let numbers = PyDict::new(value.py());
         let listed = entries(name, value, right, |id, group| {
             let id = ids::id(name, &id)?;
-            if group.is_none() || as_real(&group).is_some_and(f64::is_nan) {
+            if is_missing(&group) {
                 return Ok(None);
             }
             let known = numbers.get_item(&group).map_err(|_| {

@@ -79,6 +79,11 @@ pub fn explore<'a>(value: &'a Bound<PyAny>) -> PyResult<&'a str> {
     value.extract().map_err(|_| wrong_type("explore", value, right).into())
 }
 
+pub fn of<'a>(value: &'a Bound<PyAny>) -> PyResult<&'a str> {
+    let right = "it must be one of \"row\", \"label\", \"pair\"";
+    value.extract().map_err(|_| wrong_type("of", value, right).into())
+}
+
 pub fn epsilon(value: &Bound<PyAny>) -> PyResult<f64> {
     Ok(real("epsilon", value)?)
 }

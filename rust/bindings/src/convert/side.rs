@@ -31,7 +31,7 @@ pub struct SideReader {
     pub rows: RowReader,
     /// "label" or "pair".
     kind: &'static str,
-    /// Whether there is only one feature, whose value needs no row around it.
+    /// Whether there is or once was only one feature, whose value needs no row around it.
     is_single: bool,
 }
 
@@ -139,11 +139,7 @@ impl SideReader {
 impl Readers {
     pub fn new(py: Python, inputs: &Inputs, missing: Missing) -> PyResult<Self> {
         let side = |features: &Option<Arc<Features>>, kind| {
-            let is_single = features.as_deref().is_some_and(|features| match features {
-                Features::Count(_) | Features::Grown(_) => features.width() == 1,
-                Features::Named(schema) => schema.columns().len() == 1,
-                Features::Hashed(_) => false,
-            });
+            let is_single = features.iter().flat_map(|it| it.stages()).any(|stage| stage.0 == 1);
             let rows = features.clone().map(|features| RowReader::new(py, features, missing));
             PyResult::Ok(rows.transpose()?.map(|rows| SideReader { rows, kind, is_single }))
         };

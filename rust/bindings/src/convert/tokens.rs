@@ -35,7 +35,8 @@ impl RowReader {
                 Vec::new()
             }
             (Features::Named(schema), plain)
-                if plain.is_instance_of::<PyList>() && schema.encodes(plain.len()?) =>
+                if plain.is_instance_of::<PyList>()
+                    && self.by_name(&plain.extract::<Vec<_>>()?)?.is_some() =>
             {
                 schema
                     .columns()

@@ -498,7 +498,11 @@ impl LearnerBase {
     /// >>> learner.features
     /// ['age', 'income']
     #[pyo3(signature = (spec, *, of="row"))]
-    fn add_features(&self, spec: &Bound<PyAny>, of: &str) -> Outcome<()> {
+    fn add_features(
+        &self,
+        spec: &Bound<PyAny>,
+        #[pyo3(from_py_with = scalars::of)] of: &str,
+    ) -> Outcome<()> {
         let addition = reshape::features(spec, of)?;
         self.add_columns(&self.lock.turn(spec.py())?, spec.py(), addition, Change::apply)
     }
@@ -511,7 +515,12 @@ impl LearnerBase {
     /// >>> learner.features
     /// {'device': ['phone', 'tablet']}
     #[pyo3(signature = (name, values, *, of="row"))]
-    fn add_categories(&self, name: &Bound<PyAny>, values: &Bound<PyAny>, of: &str) -> Outcome<()> {
+    fn add_categories(
+        &self,
+        name: &Bound<PyAny>,
+        values: &Bound<PyAny>,
+        #[pyo3(from_py_with = scalars::of)] of: &str,
+    ) -> Outcome<()> {
         let addition = reshape::categories(name, values, of)?;
         self.add_columns(&self.lock.turn(name.py())?, name.py(), addition, Change::apply)
     }

@@ -368,7 +368,12 @@ impl LedgerCore {
         self.change(Change::Decay(real("keep", keep)?), time)
     }
 
-    fn add_features(&self, spec: &Bound<PyAny>, of: &str, time: &Bound<PyAny>) -> Outcome<()> {
+    fn add_features(
+        &self,
+        spec: &Bound<PyAny>,
+        #[pyo3(from_py_with = scalars::of)] of: &str,
+        time: &Bound<PyAny>,
+    ) -> Outcome<()> {
         self.add_columns(reshape::features(spec, of)?, time)
     }
 
@@ -376,7 +381,7 @@ impl LedgerCore {
         &self,
         name: &Bound<PyAny>,
         values: &Bound<PyAny>,
-        of: &str,
+        #[pyo3(from_py_with = scalars::of)] of: &str,
         time: &Bound<PyAny>,
     ) -> Outcome<()> {
         self.add_columns(reshape::categories(name, values, of)?, time)

@@ -181,6 +181,12 @@ impl Schema {
             && self.stages.iter().any(|stage| stage.0 == values)
     }
 
+    /// Whether so many values are also the columns of a row from before an addition.
+    #[inline]
+    pub fn was_width(&self, values: usize) -> bool {
+        self.stages.iter().any(|stage| stage.1 == values && stage.0 != values)
+    }
+
     #[inline]
     pub fn width(&self) -> usize {
         self.stages.last().map_or(0, |stage| stage.1)
@@ -238,6 +244,16 @@ impl Features {
                 Self::Named(schema) => schema.stages.iter().any(|stage| stage.1 == columns),
                 _ => false,
             }
+    }
+
+    /// The number of features and of columns: before each addition, and now.
+    pub fn stages(&self) -> Vec<(usize, usize)> {
+        match self {
+            Self::Count(width) => vec![(*width, *width)],
+            Self::Grown(widths) => widths.iter().map(|&width| (width, width)).collect(),
+            Self::Named(schema) => schema.stages.clone(),
+            Self::Hashed(_) => Vec::new(),
+        }
     }
 
     /// Refuses a matrix whose rows are of another length.

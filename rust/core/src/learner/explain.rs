@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Learner;
 use crate::base::memory::check_total;
-use crate::base::{Id, Result, Watch};
+use crate::base::{Error, Id, Result, Watch};
 use crate::catalogue::Slot;
 use crate::input::{Features, Kind, Row, Side};
 use crate::model::Lookup;
@@ -113,7 +113,11 @@ impl Learner {
     }
 
     fn known(&self, id: &Id) -> Result<Slot> {
-        self.catalogue.find(id).ok_or_else(|| self.catalogue.unknown("label", id))
+        self.catalogue.find(id).ok_or_else(|| {
+            Error::Value(format!(
+                "label is {id}, which is unknown: give one of the learner's labels"
+            ))
+        })
     }
 
     /// A label's intercept and some of its weights, from its margins at 0 and at unit rows. Any

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::Learner;
-use super::options::{Covariance, MAX_FULL_FEATURES, Options, Scaling};
+use super::options::{MAX_FULL_FEATURES, Options, Scaling};
 use super::rules::Gathered;
 use crate::base::{Result, Watch, ensure};
 use crate::input::{Addition, Row, Side};
 use crate::model::SharedShape;
-use crate::rule::{DefaultRule, Rule};
+use crate::rule::Rule;
 use crate::scaling::Scaler;
 use crate::slate::Length;
 
@@ -126,27 +126,30 @@ impl Learner {
             matches!(new.length, Length::Fixed(_)) == matches!(old.length, Length::Fixed(_)),
             "a learner cannot change between size and miss_cost, since it learns differently under each: build a new one"
         );
-        let learned = |rule: &DefaultRule| (rule.prior_variance, rule.base_rate, rule.sharing);
-        let rule = match (&old.rule, &new.rule) {
-            (Rule::Default(old), Rule::Default(new)) => {
-                (learned(old) != learned(new)).then_some("prior_variance, base_rate and sharing")
-            }
-            (Rule::Paper(old), Rule::Paper(new)) => {
-                let same = (old.link, old.radius, old.project, old.curvature)
-                    == (new.link, new.radius, new.project, new.curvature);
-                (!same).then_some("link, radius, curvature and project")
-            }
-            _ => Some("the rules"),
+        let of_rule = match (&old.rule, &new.rule) {
+            (Rule::Default(old), Rule::Default(new)) => vec![
+                ("prior_variance", old.prior_variance == new.prior_variance),
+                ("base_rate", old.base_rate == new.base_rate),
+                ("sharing", old.sharing == new.sharing),
+            ],
+            (Rule::Paper(old), Rule::Paper(new)) => vec![
+                ("link", old.link == new.link),
+                ("radius", old.radius == new.radius),
+                ("curvature", old.curvature == new.curvature),
+                ("project", old.project == new.project),
+            ],
+            _ => vec![("the rule", false)],
         };
-        let fitted = |it: &Options| -> (Covariance, _, _, _) {
-            (it.covariance, it.scaling, it.rescale, it.missing)
-        };
-        if let Some(names) = rule
-            .or((fitted(old) != fitted(&new)).then_some("covariance, scaling, rescale and missing"))
-        {
+        let of_fit = [
+            ("covariance", old.covariance == new.covariance),
+            ("scaling", old.scaling == new.scaling),
+            ("rescale", old.rescale == new.rescale),
+            ("missing", old.missing == new.missing),
+        ];
+        for (name, stays) in of_rule.into_iter().chain(of_fit) {
             ensure!(
-                false,
-                "{names} cannot be changed, since what has been learned rests on them: build a new learner"
+                stays,
+                "{name} cannot be changed, since what has been learned rests on it: build a new learner"
             );
         }
         self.inputs.check(&new)?;

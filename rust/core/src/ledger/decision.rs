@@ -157,7 +157,8 @@ impl Decision {
     }
 
     /// Takes a click that came at `time`, the window being open until `closes`. With what became of
-    /// it comes whether it counted, as a repeat does if it raises the reward.
+    /// it comes whether it counted, as a repeat does if it raises the reward. A reward of 0 repeats
+    /// what every shown label begins with.
     pub fn click(&mut self, label: &Id, reward: f64, time: f64, closes: f64) -> (Event, bool) {
         match self.shown.iter().position(|shown| shown == label) {
             _ if time >= closes => (Event::LateClick, false),
@@ -165,7 +166,7 @@ impl Decision {
             Some(j) => {
                 let before = self.rewards[j];
                 self.rewards[j] = before.max(reward);
-                if before == 0.0 {
+                if before == 0.0 && reward > 0.0 {
                     (Event::Click, true)
                 } else {
                     (Event::RepeatedClick, reward > before)

@@ -170,8 +170,12 @@ impl Costs {
                 (best, best_loss) = (s, loss);
             }
             // With linear costs the loss is convex in s from 1 on, so a rise is for good.
+            // A step adds (1−a)/2 times a weighted mean of 1−p so far, less a·p. Fixed labels may
+            // have raised that mean, but it can fall no further than to this label's 1−p.
+            let is_for_good =
+                fixed == 0 || (s > fixed && (1.0 - a) * (1.0 - p[s - 1]) >= 2.0 * a * p[s - 1]);
             if self.positions == PositionCosts::Linear
-                && fixed == 0
+                && is_for_good
                 && s > self.min_size.max(1)
                 && loss >= before
             {
@@ -180,5 +184,21 @@ impl Costs {
             before = loss;
         }
         (best, false)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn linear_costs_are_decided_beyond_a_pin_but_not_by_the_rise_that_it_causes() {
+        let costs =
+            Costs { miss_cost: 0.2, min_size: 0, max_size: None, positions: PositionCosts::Linear };
+        let mut p = vec![0.0; 4];
+        p.extend([0.99; 30]);
+        assert_eq!(costs.choose_beyond(&p, 4), (34, false));
+        p.extend([0.01; 2]);
+        assert_eq!(costs.choose_beyond(&p, 4), (34, true));
     }
 }
