@@ -129,6 +129,7 @@ def test_a_truncation_is_refused_even_with_a_right_checksum(kind):
 
 
 @each_kind
+@pytest.mark.filterwarnings("ignore:a dict has no key")
 def test_wrong_contents_with_a_right_checksum_are_refused_or_usable(kind):
     body, refused = kind.trained().to_bytes()[:-4], 0
     patches = [b"\xff" * 8, struct.pack("<Q", 2**40), struct.pack("<d", 1e308), b"\0", b"\2"]

@@ -15,6 +15,7 @@ posix = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and timer
 forks = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
 
+@pytest.mark.filterwarnings("ignore:.*did not suit its scaling")
 def test_many_threads_lose_nothing_and_every_save_is_of_one_instant(log, lines, tmp_path):
     ledger = Ledger(Learner(5, 2, size=2), capacity=40, log=log)
 
