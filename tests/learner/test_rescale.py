@@ -66,6 +66,40 @@ def test_a_misjudged_number_is_learned_from_and_named_once(fault, form):
     assert chances[late, np.take(shown, late)].sum() > 0.93 * chances[late].max(axis=1).sum()
 
 
+def graded(z, steps):
+    return np.take(steps, np.digitize(z, [-1, -0.3, 0.3, 1]))
+
+
+def absent(values, share):
+    return values * (np.random.default_rng(2).random(len(values)) > share)
+
+
+LATE = np.arange(6000) > 1500
+# The features, and what is sent for standard normal values.
+OTHER_FAULTS = {
+    "stars": (["it"], lambda z: graded(z, [20, 40, 60, 80, 100]) / np.where(LATE, 20, 1)),
+    "tiers": (["it"], lambda z: graded(z, [199, 499, 799, 999, 1499]) / np.where(LATE, 100, 1)),
+    "a quarter": (["it"], lambda z: (40 + 12 * z) / np.where(LATE, 4, 1)),
+    "metres for feet": (["it"], lambda z: (40 + 12 * z) / np.where(LATE, 3.28, 1)),
+    "seldom absent": (["it"], lambda z: absent((2000 + 8 * z).round(), 0.05)),
+    "small and whole": (["it"], lambda z: absent((22 + 2 * z).round(), 0.3)),
+    "late bands": (Hashed(), lambda z: graded(z - 0.5, [18, 25, 35, 50, 65]) * LATE),
+}
+
+
+@pytest.mark.parametrize("fault", OTHER_FAULTS)
+def test_steps_mild_changes_and_rare_absences_are_found_too(fault):
+    (features, send), z = OTHER_FAULTS[fault], np.random.default_rng(0).normal(size=6000)
+    sent = send(z)
+    X, chances = [{"it": float(x)} for x in sent], expit(np.outer(z, [-2, 2]))
+    learner = Learner(2, features, size=1)
+    [message] = warnings_of(learner.update_full, X, clicks(chances))
+    assert "'it'" in message
+    late = np.flatnonzero(sent[4000:]) + 4000
+    shown = learner.select_many([X[t] for t in late], explore="none").indices[:, 0]
+    assert chances[late, shown].sum() > 0.96 * chances[late].max(axis=1).sum()
+
+
 @pytest.mark.parametrize("covariance", ["full", "diagonal"])
 @pytest.mark.parametrize("fault", ["larger units", "smaller units", "shifted"])
 def test_what_was_learned_survives_a_change_of_units(fault, covariance):
@@ -183,6 +217,7 @@ def sound_columns(rng, n=6000):
         "tf-idf, sum 1": tfidf / tfidf.sum(axis=1)[:, None],
         "tf-idf, length 1": tfidf / np.sqrt((tfidf**2).sum(axis=1))[:, None],
         "few weighted words": words(30, 3) * np.linspace(1.2, 5, 30),
+        "very heavy tails": np.c_[rng.zipf(1.5, (n, 15)), rng.lognormal(0, 3, (n, 15))],
     }
 
 

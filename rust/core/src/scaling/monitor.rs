@@ -257,9 +257,11 @@ impl Tally {
         let is_flat = self.count >= 8 && self.high - self.low < span;
         let is_apart_from_zero =
             self.count >= 4 && self.low * self.high > 0.0 && least > 0.05 * most;
-        let may_be_optional = 6 * self.zeros >= self.count
+        let has_sunk = self.count >= 8 && most < fitted.means[at].abs();
+        let zeros_inflate = self.zeros > 0 && self.high - self.low < 2.0 * fitted.deviations[at];
+        let may_be_optional = (6 * self.zeros >= self.count || zeros_inflate)
             && is_apart_from_zero
             && !fitted.optional.contains(&fitted.columns[at]);
-        self.high > self.low && (is_far || is_flat || may_be_optional)
+        self.high > self.low && (is_far || is_flat || has_sunk || may_be_optional)
     }
 }
