@@ -124,7 +124,8 @@ def test_a_log_with_no_click_has_an_interval_with_width():
 
 
 def test_a_policy_that_never_matches_could_earn_anything():
-    it = evaluate(lambda row, eligible: [98, 99], draw(0, 300, 0.3))
+    with pytest.warns(UserWarning, match="not eligible, such as 98, 99"):
+        it = evaluate(lambda row, eligible: [98, 99], draw(0, 300, 0.3))
     assert (it.clicks.low, it.clicks.high, it.verdict) == (0, 2, "cannot tell")
     assert (it.unsupported, it.effective_size, it.max_weight) == (pytest.approx(1, 1e-3), 0, 0)
 

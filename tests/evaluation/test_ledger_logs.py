@@ -2,12 +2,13 @@
 
 import json
 import math
+import pickle
 from itertools import count
 
 import numpy as np
 import pytest
 
-from shortlist import DataFileError, Hashed, Learner, Ledger, Text, evaluate
+from shortlist import DataFileError, Hashed, Learner, Ledger, Text, evaluate, train
 
 LABELS = ["a", "b", "c", "d", "e"]
 EXPLORING = {"epsilon": 0.5, "propensities": True}
@@ -129,7 +130,7 @@ def test_a_function_is_given_rows_by_name(path):
     ledger, rows = Ledger(Learner(LABELS, features, size=1), log=path), []
     ledger.select({"age": 31, "region": "south", "query": "hats"}, id=0, **EXPLORING)
     ledger.settle(math.inf)
-    evaluate(lambda x, ids: rows.append(x) or ids, path)
+    evaluate(lambda x, ids: rows.append(x) or ids[:1], path)
     assert (rows[0]["age"], rows[0]["region"]) == (31, "south")
 
 
@@ -210,6 +211,7 @@ def test_progress_counts_the_requests(path, policy):
         (Learner(5, 1, size=2), {}, DataFileError, "has none of its labels"),
         (Learner(LABELS, 3, size=2), {}, DataFileError, "are not the model's"),
         (Learner(LABELS, 1, miss_cost=0.5), {"explore": "sample"}, ValueError, "chosen length"),
+        (Learner([], 1, size=2), {}, DataFileError, "has no labels"),
         (lambda x, ids: None, {}, TypeError, "returned None"),
         (lambda x, ids: "a", {}, TypeError, "returned 'a'"),
         (lambda x, ids: ["a", "a"], {}, ValueError, "repeats the label 'a'"),
@@ -249,6 +251,46 @@ def test_features_and_an_examination_that_came_later_apply_from_then_on(path):
         1.5 / 5 / it["exposures"][1] if it["id"] >= 20 else 1 / 5 / it["propensities"][1]
         for it in decisions(path)
     ]
-    for policy in Learner(LABELS, ["age"], size=2), lambda x, ids: ids:
+    for policy in Learner(LABELS, ["age"], size=2), lambda x, ids: ids[:2]:
         it = evaluate(policy, path, epsilon=1, examination=[1, 0.5])
         assert it.estimates["ips"].value == pytest.approx(np.mean(terms))
+
+
+def test_a_function_that_breaks_a_requests_bounds_is_warned_of(path):
+    serve(path, Learner(LABELS, 1, size=2), 50, exclude=["c"], **EXPLORING)
+    with pytest.warns(UserWarning, match="50 requests the policy returned ids .* such as 'c'"):
+        evaluate(lambda x, ids: ["a", "c"], path)
+    with pytest.warns(UserWarning, match="more labels than were logged in 100% of the requests"):
+        evaluate(lambda x, ids: ids, path)
+
+
+def test_a_recorded_slate_says_that_it_had_rules(path):
+    learner = Learner(LABELS, 0, size=2)
+    ledger, slate = Ledger(learner, log=path), learner.select([], pin={0: "c"}, **EXPLORING)
+    ledger.record([], pickle.loads(pickle.dumps(slate)), id=0)
+    ledger.settle(math.inf)
+    assert decisions(path)[0]["rules"] == ["pin"]
+
+
+@pytest.mark.parametrize("of", ["row", "pair"])
+@pytest.mark.parametrize("spec", [["height"], 1], ids=["named", "counted"])
+@pytest.mark.parametrize("declared", [True, False])
+def test_a_model_with_todays_features_takes_a_log_that_gained_one(path, of, spec, declared):
+    def new():
+        return Learner(LABELS, 1 if spec == 1 else ["age"], size=1)
+
+    ledger = Ledger(new(), log=path, window=5, clock=count().__next__)
+    for id in range(40):
+        if id == 20:
+            ledger.add_features(spec, of=of)
+        x = [id, 2] if id >= 20 and of == "row" else [id]
+        pairs = np.eye(5, 1) if id >= 20 and of == "pair" else None
+        ledger.select(x, id=id, pairs=pairs, seed=id, epsilon=1, propensities=True)
+    ledger.settle(math.inf)
+    model = new()
+    model.add_features(spec, of=of)
+    if declared:
+        model = Learner(LABELS, model.features, pair_features=model.pair_features, size=1)
+    it = evaluate(model, path, epsilon=1)
+    assert (it.requests, it.effective_size) == pytest.approx((40, 40))
+    assert train(path, model=model).decisions == 40

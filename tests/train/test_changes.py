@@ -114,9 +114,9 @@ def test_a_model_that_does_not_follow_the_additions_gets_its_own_columns(grown):
     rows = [{name: row[name] for name in ("age", "town")} for row in ROWS]
     assert model.margins(rows_of(grown, model)).tolist() == model.margins(rows).tolist()
     with pytest.raises(
-        DataFileError, match="line 1: it has not logged the model's features 'tags'"
+        DataFileError, match="line 1: it has not logged the model's features 'mood'"
     ):
-        rows_of(grown, Learner(1, {"tags": ["a"]}, size=1))
+        rows_of(grown, Learner(1, {"tags": ["a"], "mood": float}, size=1))
 
 
 def test_a_model_that_has_the_additions_can_learn_the_log_again(grown):

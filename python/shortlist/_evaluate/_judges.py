@@ -1,16 +1,21 @@
 """Puts each request of a log to one policy: a learner, or a function."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Any
 
+from .._core import LoggedRow
 from .._learner import Learner
 from .._logs import FAULTS, Change, Event, Follower, LedgerLog, Log, Request, Start, fault
 from .._textio import Messages, counted, listed
 from .._types import Id
 from ._settings import Function, Settings
 from ._timeline import Timeline
+from ._words import NOTABLE_SHARE, overrun
+
+_LONGEST_SLATE = 10_000_000
 
 
 class Judge(ABC):
@@ -26,6 +31,13 @@ class Judge(ABC):
         self._uses_exposures = False
         self.pooled = 0
         """How many requests were weighed by their exposures."""
+        self._table = first if isinstance(first, Start) and first.round is None else None
+        self._requests = self._headless = 0
+        if self._table is not None and self._table.places:
+            messages.warn(
+                "its positions do not count up from 0 or 1 without gaps; a policy's slate is taken "
+                "to fill the usual ones in order"
+            )
 
     @abstractmethod
     def run(self) -> Iterator[Request]:
@@ -50,15 +62,31 @@ class Judge(ABC):
     def _follow(self, event: Start | Change) -> None:  # noqa: B027
         """Called for each change, once the timeline has made it."""
 
-    def _score(self, request: Request, *choice: Any) -> None:
+    def _places(self, request: Request) -> Sequence[int]:
+        """Where in a policy's slate each label was."""
+        if self._table is None or not self._table.places:
+            return _distinct(request.positions)
+        return _distinct([self._table.places[position] for position in request.positions])
+
+    def _report(self) -> None:
+        if self._headless > NOTABLE_SHARE * self._requests:
+            self._messages.warn(
+                f"{self._headless / self._requests:.0%} of its requests have no row for the first "
+                "position, so a policy's best label does not count in them; check that positions "
+                "are counted in one way throughout"
+            )
+
+    def _score(self, request: Request, places: Sequence[int], *choice: Any) -> None:
         """`choice` is the arguments of `Evaluator.add` from `size` on."""
+        self._requests += 1
+        self._headless += self._table is not None and self._table.has_slates and places[0] > 0
         exposures = request.exposures if self._uses_exposures else None
         self.pooled += exposures is not None
         try:
             self.evaluator.add(
                 request.row,
                 request.shown,
-                _distinct(request.positions),
+                places,
                 request.rewards,
                 request.propensities or (),
                 exposures,
@@ -88,12 +116,11 @@ class LearnerJudge(Judge):
         self._takes_items = has_items and learner.label_features is not None
         self._size = learner.options["size"] or 0
         self._absent: list[Id] = []
-        self._usual_size: int | None = None
         if isinstance(log, LedgerLog):
             self._logged_labels = log.labels()
         else:
-            assert isinstance(first, Start)
-            self._logged_labels, self._usual_size = set(first.labels), first.options["size"]
+            assert self._table is not None
+            self._logged_labels = set(self._table.labels)
         if has_items and not self._takes_items:
             messages.note(f"{name} has no label features, so it makes no use of the items")
         if self._logged_labels and not (self._takes_items or settings.learn):
@@ -105,14 +132,20 @@ class LearnerJudge(Judge):
             if not isinstance(event, Request):
                 continue
             if is_due:
-                eligible, exclude = event.eligible, event.exclude
-                if self._has_pairs and (eligible is None or event.eligible_pairs is None):
-                    raise self._lacking_pairs(event)
+                eligible, exclude, places = event.eligible, event.exclude, self._places(event)
+                pairs = event.eligible_pairs
                 if self._absent and (eligible is None or self._timeline.skips_unknown):
                     exclude = [*self._absent, *(exclude or ())]
-                self._score(event, self._size_for(event), eligible, exclude, event.eligible_pairs)
+                if self._has_pairs and event.predates_pairs:
+                    own = self._follower.learner.labels if eligible is None else eligible
+                    eligible = list(dict.fromkeys([*own, *event.shown]))
+                    pairs = [LoggedRow([], [])] * len(eligible)
+                elif self._has_pairs and (eligible is None or pairs is None):
+                    raise self._lacking_pairs(event)
+                self._score(event, places, self._size_for(event, places), eligible, exclude, pairs)
             yield event
         self._check_labels()
+        self._report()
 
     def _follow(self, event: Start | Change) -> None:
         follower = self._follower
@@ -129,22 +162,26 @@ class LearnerJudge(Judge):
         if (catalogue := self._timeline.labels) is not None:
             self._absent = list((follower.labels & self._logged_labels).difference(catalogue))
 
-    def _size_for(self, request: Request) -> int | None:
+    def _size_for(self, request: Request, places: Sequence[int]) -> int | None:
         """A table's slate of unusual length is taken to have been asked for at that length."""
-        if self._usual_size is None:
+        if self._table is None:
             return request.size
-        depth = request.positions[-1] + 1
-        return None if min(self._size, self._usual_size) <= depth <= self._usual_size else depth
+        depth, usual = places[-1] + 1, self._table.options["size"]
+        return None if min(self._size, usual) <= depth <= usual else depth
 
     def _check_labels(self) -> None:
         lacking = self._logged_labels - self._follower.labels
         if not lacking:
             return
         some = listed([str(id) for id in sorted(lacking, key=str)])
+        if not self._follower.labels:
+            raise self._messages.error(
+                f"{self._name} has no labels; give a model that has the log's ({some})"
+            )
         if len(lacking) == len(self._logged_labels):
             own = [repr(id)[:40] for id in self._follower.learner.labels[:3]]
             raise self._messages.error(
-                f"{self._name} has none of its labels ({some}), but {', '.join(own) or 'none'} and "
+                f"{self._name} has none of its labels ({some}), but {', '.join(own)} and "
                 "the like; give a model of the same catalogue"
             )
         self._messages.note(
@@ -157,7 +194,7 @@ class LearnerJudge(Judge):
             f"{self._name} has pair features, and cannot choose without the pair rows of all the "
             "eligible labels, which are not logged; serve with Ledger.select(x, pairs=..., "
             "propensities=True), which logs them",
-            request.line if self._usual_size is None else None,
+            request.line if self._table is None else None,
         )
 
 
@@ -177,6 +214,9 @@ class FunctionJudge(Judge):
             raise fault(error, first.line, messages) from None
         super().__init__(reader, first, settings, messages)
         self._function = function
+        self._strays: list[Any] = []
+        """Some ids that it returned, and that were not eligible."""
+        self._straying = self._overruns = 0
         # A ledger's hashed columns cannot be read back from their plain form.
         self._events: Iterator[tuple[Any, Event]] = (
             zip(plain, log.events(reader), strict=True)
@@ -190,11 +230,34 @@ class FunctionJudge(Judge):
             if not isinstance(event, Request):
                 continue
             if is_due:
-                eligible = self._eligible(event)
-                drawn = eligible.copy() if self._settings.epsilon else None
-                slate = _checked(self._function(plain.row, eligible))
-                self._score(event, None, drawn, None, None, slate)
+                eligible, places = self._eligible(event), self._places(event)
+                # It gets copies, which it may change.
+                slate = _checked(self._function(copy.copy(plain.row), eligible.copy()))
+                drawn = eligible if self._settings.epsilon else None
+                self._score(event, places, None, drawn, None, None, slate)
+                self._watch(slate, eligible, places)
             yield event
+        self._report()
+
+    def _watch(self, slate: list[Any], eligible: list[Id], places: Sequence[int]) -> None:
+        depth = places[-1] + 1 if places else 0
+        # A table's shorter slates are taken to have been asked for.
+        usual = 0 if self._table is None else self._table.options["size"]
+        self._overruns += len(slate) > max(depth, usual)
+        strays = [id for id in slate[:depth] if id not in eligible]
+        self._straying += bool(strays)
+        self._strays = self._strays or strays[:3]
+
+    def _report(self) -> None:
+        super()._report()
+        if self._straying:
+            some = ", ".join(repr(id)[:40] for id in self._strays)
+            self._messages.warn(
+                f"in {counted(self._straying, 'request')} the policy returned ids that were not "
+                f"eligible, such as {some}; they count as unsupported"
+            )
+        if self._overruns > NOTABLE_SHARE * self._requests:
+            self._messages.warn(overrun("the policy", self._overruns / self._requests))
 
     def _eligible(self, request: Request) -> list[Id]:
         catalogue, given = self._timeline.labels or {}, request.eligible
@@ -216,13 +279,13 @@ def _peeked(events: Iterator[Event], messages: Messages) -> tuple[Event, Iterato
     return first, chain([first], events)
 
 
-def _checked(slate: Any) -> Any:
+def _checked(slate: Any) -> list[Any]:
     is_slate = isinstance(slate, Iterable) and not isinstance(slate, str | bytes | Set | Mapping)
     if not is_slate:
         raise TypeError(
             f"the policy returned {slate!r:.80}: it must return a list of ids, in display order"
         )
-    return slate
+    return list(islice(slate, _LONGEST_SLATE))
 
 
 def _distinct(positions: Sequence[int]) -> Sequence[int]:

@@ -13,6 +13,7 @@ from ._figures import Estimate
 from ._judges import FunctionJudge, Judge, LearnerJudge
 from ._result import Evaluation
 from ._settings import Policy, Settings
+from ._words import NOTABLE_SHARE, overrun
 
 _PROGRESS_STEP = 256
 _HOW_TO_LOG = "serve with select(x, epsilon=0.05, propensities=True)"
@@ -143,8 +144,5 @@ def _remark(name: str, summary: Mapping[str, Any], messages: Messages) -> None:
             f"the weights of {name} average {mean:.3g}, where right propensities give at most 1; "
             "check that each is the chance of its label at its position, and not of the whole slate"
         )
-    if (share := summary["overrun_share"]) >= 0.01:
-        messages.warn(
-            f"{name} would have shown more labels than were logged in {share:.0%} of the requests; "
-            "only the logged positions count"
-        )
+    if summary["overrun_share"] >= NOTABLE_SHARE:
+        messages.warn(overrun(name, summary["overrun_share"]))

@@ -8,7 +8,7 @@ from .._textio import counted
 from ._figures import Estimate, Figures
 
 # A smaller share is in the table, but gets no sentence.
-_NOTABLE_SHARE = 0.01
+NOTABLE_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,13 @@ def brief(it: Figures) -> str:
     )
 
 
+def overrun(name: str, share: float) -> str:
+    return (
+        f"{name} would have shown more labels than were logged in {share:.0%} of the requests; "
+        "only the logged positions count"
+    )
+
+
 def _sentences(name: str, it: Figures) -> list[str]:
     if it.requests_needed is None:
         line = f"{name}: {it.verdict} than the logged policy"
@@ -78,7 +85,7 @@ def _sentences(name: str, it: Figures) -> list[str]:
             line += f", with {least:.1%} to {most:.1%} {way} clicks"
     else:
         line = f"{name}: cannot tell. That would take roughly {it.requests_needed:,} requests"
-    if it.unsupported < _NOTABLE_SHARE:
+    if it.unsupported < NOTABLE_SHARE:
         return [f"{line}."]
     return [
         f"{line}.",

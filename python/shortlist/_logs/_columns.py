@@ -110,6 +110,13 @@ def find_columns(
             f"{quote(name)} is a propensity, which is not known when a slate is chosen; take it "
             "out of --features"
         )
+    named = [header.names[at] for at in header.pick(options.pairs)]
+    if not options.roles["propensity"]:
+        for name in filter(lambda name: _PROPENSITY.fullmatch(name_key(name)), named):
+            raise header.error(
+                f"{quote(name)} is a propensity, which is not known when a slate is chosen; take "
+                "it out of --pairs, or name the true one with --propensity"
+            )
     if asked is not None and set(asked) & set(roles.values()):
         raise header.error("the request, label, position or click is among --features; take it out")
     if clash := set(pairs) & {*roles.values(), *(asked or ())}:

@@ -1,7 +1,7 @@
 """Decides how a table's other columns become a learner's features."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Any, Protocol
@@ -59,7 +59,8 @@ class Encoding:
     """`forced` has the user's kind for some columns. Columns `asked` for are all kept.
 
     `kind` is the learner's argument that these columns are for, such as `label_features`.
-    Label features are kept narrower beside many `request_columns`.
+    Label features are kept narrower beside many `request_columns`. The table may lack those of
+    the model's that were `added`.
     `by_row` says that each row is a request. `used` has the feature for each column that is one.
     """
 
@@ -75,6 +76,7 @@ class Encoding:
         asked: bool,
         by_row: bool,
         request_columns: int = 0,
+        added: Collection[str] = (),
     ) -> None:
         self._survey, self._forced, self._messages = survey, forced, messages
         self._by_row, self._is_fixed = by_row, isinstance(model, list | dict | int)
@@ -87,7 +89,7 @@ class Encoding:
         self._left_out: dict[str, list[str]] = {}
         self.used: dict[int, Feature] = {}
         if isinstance(model, list | dict):
-            self._match(model if isinstance(model, dict) else dict.fromkeys(model, float))
+            self._match(model if isinstance(model, dict) else dict.fromkeys(model, float), added)
         else:
             self._infer(keep_all=asked or model == len(survey.samples), numbers=type(model) is int)
         self.features = self._features() if model is None else model
@@ -161,7 +163,7 @@ class Encoding:
     def _refusal_in(self, sample: Sample) -> Refuse:
         return self._refusal(sample.name, sample.lines.__getitem__)
 
-    def _match(self, schema: dict[str, Any]) -> None:
+    def _match(self, schema: dict[str, Any], added: Collection[str]) -> None:
         samples = self._survey.samples
         header = Header([sample.name for sample in samples], self._messages, None)
         absent = []
@@ -174,9 +176,14 @@ class Encoding:
                 continue
             else:
                 absent.append(name)
-        if absent:
+        if needed := [name for name in absent if name not in added]:
             raise header.error(
-                f"it lacks the model's {self._what} {listed(absent)}; add those columns"
+                f"it lacks the model's {self._what} {listed(needed)}; add those columns"
+            )
+        if absent:
+            self._messages.warn(
+                f"it lacks the {self._what} {listed(absent)}, which the model gained later; its "
+                "rows are taken without them"
             )
         if extra := [each.name for at, each in enumerate(samples) if at not in self.used]:
             self._left_out["not in the model"] = extra

@@ -28,6 +28,10 @@ class Start:
     decay_frees_cells: bool = True
     additions: list[dict[str, Any]] = field(default_factory=list)
     """The arguments of each call that added to the three kinds of features above."""
+    places: dict[int, int] = field(default_factory=dict)
+    """For a table whose positions are not 0, 1, 2 and so on, the place in a slate of each."""
+    has_slates: bool = True
+    """False where each row of a table is a request."""
 
     def build(self, **options: Any) -> Learner:
         """A new learner with these inputs, the default rule, and none of the log's own options."""
@@ -97,6 +101,8 @@ class Request:
     """Of the model that chose. Its line comes later, when it settles."""
     has_rules: bool = False
     """Whether it had pins, values or groups."""
+    predates_pairs: bool = False
+    """Whether it was served before its learner gained any pair feature."""
 
 
 Event: TypeAlias = Start | Change | Request

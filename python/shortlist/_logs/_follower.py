@@ -71,7 +71,9 @@ class Follower:
     def learn(self, request: Request) -> float:
         """Gives the sum of the log-losses from before. An unknown label only takes up its place."""
         shown, rewards, pairs = request.shown, request.rewards, request.pairs
-        if pairs is None and self._pairs_were_added:
+        if pairs is None and (
+            self._pairs_were_added or (self._has_pairs and request.predates_pairs)
+        ):
             pairs = [LoggedRow([], [])] * len(shown)
         if self._looked_at and shown and not isinstance(request.positions, range):
             shown, rewards, pairs = _with_gaps(request, pairs, self._looked_at)
@@ -81,8 +83,8 @@ class Follower:
         learner = self.learner
         self._has_rows = learner.label_features is not None
         self._looked_at = len(learner.options.get("examination") or ())
-        pairs = layouts_of(learner)["pair_features"]
-        self._pairs_were_added = pairs.first is None and not pairs.is_absent
+        self._has_pairs = learner.pair_features is not None
+        self._pairs_were_added = layouts_of(learner)["pair_features"].was_gained
 
     def _with_rows(self, labels: dict[Id, Row]) -> Any:
         if not self._has_rows:

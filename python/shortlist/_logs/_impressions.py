@@ -21,6 +21,7 @@ from .._textio import Messages, counted, quote
 from .._types import Id
 from ._columns import Columns
 from ._ids import NO_ID
+from ._places import Positions
 from ._requests import Impression, Rows
 
 
@@ -32,7 +33,7 @@ class Impressions:
         self._propensity = columns.propensity if propensities else None
         self.labels: dict[str, None] = {}
         self.rows = 0
-        self._first_position, self._last_position = 1, 0
+        self.positions = Positions()
         self._says_no = self._says_yes = self._has_misses = False
         self._oddities: Counter[str] = Counter()
 
@@ -51,12 +52,8 @@ class Impressions:
             except ValueError as error:
                 raise self._messages.error(str(error), line) from None
             for position, label, reward, _, _, _ in impressions:
-                if (
-                    position is not None
-                    and not self._first_position <= position <= self._last_position
-                ):
-                    self._first_position = min(self._first_position, position)
-                    self._last_position = max(self._last_position, position)
+                if position is not None:
+                    self.positions.add(position)
                 if reward == 0:
                     self._says_no = True
                 elif reward is not None:
@@ -66,11 +63,6 @@ class Impressions:
                 self.labels[label] = None
             self.rows += 1
             yield id, Rows(line, impressions, others(cells), set())
-
-    @property
-    def positions(self) -> int:
-        """How many there are, from the first to the last that a row has."""
-        return max(self._last_position - self._first_position + 1, 1)
 
     def _impressions(self, line: int, label: str, cells: list[str]) -> list[Impression]:
         columns = self._columns
@@ -108,7 +100,7 @@ class Impressions:
             else:
                 if position is not None and position == before:
                     self._oddities["kept the file's order for {} whose position is taken"] += 1
-                place = order if position is None else position - self._first_position
+                place = order if position is None else position - self.positions.first
                 slate[id] = (place, label, reward, propensity, line, pairs)
             before = position
         self._has_misses = self._has_misses or any(each[2] != 1 for each in slate.values())

@@ -32,6 +32,7 @@ from .._types import Id, Row
 from ._columns import name_key
 from ._encoding import Encoding
 from ._ids import NO_ID, whole
+from ._layout import added_names
 from ._options import USUAL_NAMES, LogOptions
 from ._source import is_path, messages_for
 from ._survey import Survey
@@ -84,6 +85,7 @@ class Items:
             asked=False,
             by_row=True,
             request_columns=request_columns,
+            added=added_names(model, "label_features"),
         )
         if not encoding.used:
             raise self._messages.error(

@@ -35,6 +35,11 @@ class Layout:
         return self.first is None and not self.width
 
     @property
+    def was_gained(self) -> bool:
+        """Whether there were none at first, and are now."""
+        return self.first is None and self.width > 0
+
+    @property
     def is_named(self) -> bool:
         return bool(self.runs) or not self.width
 
@@ -102,6 +107,14 @@ def layouts(first: Iterable[Any], additions: Iterable[Mapping[str, Any]]) -> dic
 
 def layouts_of(learner: Learner) -> dict[str, Layout]:
     return layouts(*learner._history())
+
+
+def added_names(learner: Learner | None, kind: str) -> set[str]:
+    """The features of this kind that a row may leave out."""
+    if learner is None:
+        return set()
+    layout = layouts_of(learner)[kind]
+    return layout.kinds.keys() - as_schema(layout.first).keys()
 
 
 def read_addition(members: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
+from functools import cache
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -21,6 +22,7 @@ Reopen: TypeAlias = Callable[[], AbstractContextManager[TextFile]]
 
 _CATALOGUE = {"start": "labels", "add_labels": "ids", "remove_labels": "ids", "set_labels": "ids"}
 """The member that names labels, in each kind of line that sets the catalogue."""
+_ADDITIONS = ("add_features", "add_categories")
 
 
 class LedgerLog:
@@ -42,7 +44,7 @@ class LedgerLog:
     ) -> Iterator[Event]:
         """Without a `checksum`, a change between a save and a crash is taken to have been saved."""
         messages, lost = self._messages, 0
-        reader = _Reader(model, self._items, plain=plain)
+        reader = _Reader(model, self._items, cache(self._last_layouts), plain=plain)
         with self._reopen() as text:
             # A running ledger may have added lines since the first pass.
             for line, entry in entries(enumerate(islice(text.lines(), self.length), 1), messages):
@@ -63,16 +65,30 @@ class LedgerLog:
 
     def labels(self) -> set[Id]:
         """Those that the ledger's catalogue held at any time."""
-        found: set[Id] = set()
+        changes = (it for it in self._entries_with('_labels"') if it["type"] in _CATALOGUE)
+        return {id for entry in changes for id in entry[_CATALOGUE[entry["type"]]]}
+
+    def _last_layouts(self) -> dict[str, Layout]:
+        """The features that the log ends with, as far as it says."""
+        found = layouts([None] * len(FEATURE_KINDS), ())
+        with suppress(*FAULTS):
+            for entry in self._entries_with('"add_'):
+                if entry["type"] == "start":
+                    first = (features_from_json(entry.get(kind)) for kind in FEATURE_KINDS)
+                    found = layouts(first, map(read_addition, entry.get("additions") or ()))
+                elif entry["type"] in _ADDITIONS:
+                    addition = read_addition(entry)
+                    found[KIND_OF[addition["of"]]].add(addition)
+        return found
+
+    def _entries_with(self, word: str) -> Iterator[Entry]:
+        """Start lines, and any with this word. Decisions are not worth parsing."""
         with self._reopen() as text:
             for line, content in enumerate(islice(text.lines(), self.length), 1):
-                # Decisions are not worth parsing, and `events` reports the faults.
-                if '_labels"' in content or FORMAT in content:
+                if word in content or FORMAT in content:
+                    # `events` reports the faults.
                     with suppress(DataFileError):
-                        for _, entry in entries([(line, content)], Messages("")):
-                            if entry["type"] in _CATALOGUE:
-                                found.update(entry[_CATALOGUE[entry["type"]]])
-        return found
+                        yield from (entry for _, entry in entries([(line, content)], Messages("")))
 
 
 FAULTS = (ValueError, TypeError, LookupError, OverflowError)
@@ -88,8 +104,16 @@ def fault(error: Exception, line: int | None, messages: Messages) -> Exception:
 class _Reader:
     """Makes an event of each line, with rows for the model if there is one."""
 
-    def __init__(self, model: Learner | None, items: Items | None, *, plain: bool) -> None:
+    def __init__(
+        self,
+        model: Learner | None,
+        items: Items | None,
+        last_layouts: Callable[[], dict[str, Layout]],
+        *,
+        plain: bool,
+    ) -> None:
         self._model, self._items, self._plain = model, items, plain
+        self._last_layouts = last_layouts
         self._item_rows: ItemRows | None = None
         self._logged: dict[str, Layout] | None = None
         # With no start line, the log's features can only be taken for the model's.
@@ -109,7 +133,7 @@ class _Reader:
             self._is_stale = False
         if kind == "decision":
             return self._request(line, entry)
-        if kind in ("add_features", "add_categories"):
+        if kind in _ADDITIONS:
             addition = self._add(entry)
             if self._items is not None and addition["of"] == "label":
                 # The items' features stand in for the log's, so there is nothing to add.
@@ -172,13 +196,13 @@ class _Reader:
             return None
         if self._plain and kind == "features":
             return plainly(logged)
-        try:
-            return converter(logged, wanted, kind.replace("_", " "))
-        except ValueError:
-            # The model has rows of its own for the labels that it knows.
-            if kind == "label_features":
-                return None
-            raise
+        what = kind.replace("_", " ")
+        with suppress(ValueError):
+            return converter(logged, wanted, what)
+        # The model has rows of its own for the labels that it knows.
+        if kind == "label_features":
+            return None
+        return converter(logged, wanted, what, self._last_layouts()[kind])
 
     def _label_rows(self, ids: list[Id], entry: Entry, member: str) -> list[Row] | None:
         if not ids and member == "rows":
@@ -228,6 +252,9 @@ class _Reader:
             get("time"),
             get("rounds"),
             bool(get("rules")),
+            self._logged is not None
+            and self._logged["pair_features"].first is None
+            and not get("pairs"),
         )
 
 

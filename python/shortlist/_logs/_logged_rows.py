@@ -17,14 +17,19 @@ def as_logged(row: dict[str, Any]) -> Row:
     return LoggedRow(row["columns"], row["values"])
 
 
-def converter(logged: Layout, wanted: Layout, what: str) -> Convert:
-    """From logged rows to the `wanted` ones, which may lack features that were only added."""
+def converter(logged: Layout, wanted: Layout, what: str, last: Layout | None = None) -> Convert:
+    """From logged rows to the `wanted` ones, which may lack features that were only added.
+
+    Those may have been added to the model, or to the log on the way to its `last` layout.
+    """
+    last = last or logged
     if logged.is_named and wanted.is_named:
         first = as_schema(wanted.first)
         lacking = [
             name
             for name, kind in wanted.kinds.items()
-            if (name in first or name in logged.kinds) and not _fits(logged.kinds.get(name), kind)
+            if (name in first or name in logged.kinds)
+            and not _fits(logged.kinds.get(name, last.kinds.get(name)), kind)
         ]
         if not lacking:
             is_start = logged.runs == wanted.runs[: len(logged.runs)]
@@ -33,14 +38,17 @@ def converter(logged: Layout, wanted: Layout, what: str) -> Convert:
     elif (
         logged.runs
         or wanted.runs
-        or not ((logged.first or 0) == (wanted.first or 0) or logged.features == wanted.features)
+        or not (
+            (logged.first or 0) == (wanted.first or 0)
+            or wanted.features in (logged.features, last.features)
+        )
     ):
         problem = f"the log's {what}, {brief(logged)}, are not the model's, {brief(wanted)}"
     elif logged.width <= wanted.width:
         return as_logged
     else:
         return _moving(lambda at: at if at < wanted.width else None)
-    raise ValueError(f"{problem}; use a model that was trained on this log")
+    raise ValueError(f"{problem}; give a model that has the log's {what}")
 
 
 def plainly(logged: Layout) -> Convert:

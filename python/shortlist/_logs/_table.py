@@ -17,6 +17,7 @@ from ._grouping import grouped
 from ._ids import ids_of
 from ._impressions import Impressions
 from ._items import Items
+from ._layout import added_names
 from ._options import LogOptions
 from ._requests import Impression, Rows, gathered
 from ._spool import Spool
@@ -131,6 +132,7 @@ class TableLog:
             kind=kind,
             asked=kind != "features" or self._options.features is not None,
             by_row=self._columns.request is None,
+            added=added_names(model, kind),
         )
 
     def _start(
@@ -141,9 +143,15 @@ class TableLog:
         known = next(iter(() if model is None else model.labels), "" if self._has_strings else None)
         ids = ids_of([*labels, *(() if items is None else items.labels)], known, self._messages)
         size = max(self._sizes, key=lambda each: (self._sizes[each], each))
-        if columns.request is None and not columns.is_packed:
-            size = min(self._impressions.positions, len(labels))
+        positions = self._impressions.positions
+        places = {at - positions.first: place for at, place in positions.places().items()}
+        has_slates = columns.request is not None or columns.is_packed
+        if not has_slates:
+            size = min(max(places.values(), default=positions.last) + 1, len(labels))
         start = Start(None, sorted(set(ids.values())), encoding.features, {"size": size})
+        start.has_slates = has_slates
+        if any(at != place for at, place in places.items()):
+            start.places = places
         has_gaps = encoding.has_gaps()
         if pairs is not None:
             start.pair_features, has_gaps = pairs.features, has_gaps or pairs.has_gaps()
