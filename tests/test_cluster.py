@@ -41,11 +41,11 @@ def until(condition):
 
 
 class Cluster:
-    def __init__(self, folder, examples, window):
+    def __init__(self, folder, examples, window, save):
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.trainer_port = free.getsockname()[1]
         settings = {"STATE_FOLDER": folder, "PORT": 0, "TRAINER_PORT": self.trainer_port}
-        settings |= {"WINDOW_SECONDS": window, "SAVE_SECONDS": 0.5, "RELOAD_SECONDS": 0.1}
+        settings |= {"WINDOW_SECONDS": window, "SAVE_SECONDS": save, "RELOAD_SECONDS": 0.1}
         settings |= {"PYTHONDONTWRITEBYTECODE": 1, "HOST": "127.0.0.1", "WORKERS": 2}
         env = os.environ | {name: str(value) for name, value in settings.items()}
         env.pop("REDIS_URL", None)
@@ -83,8 +83,8 @@ class Cluster:
 
 
 @contextmanager
-def cluster(folder, examples=EXAMPLES, window=WINDOW):
-    it = Cluster(folder, examples, window)
+def cluster(folder, examples=EXAMPLES, window=WINDOW, save=0.5):
+    it = Cluster(folder, examples, window, save)
     try:
         lines = (line for line in it.process.stdout if line.startswith("Serving on"))
         it.client.base_url = next(lines, "").rpartition(" ")[2].strip()
@@ -233,3 +233,11 @@ def test_a_restart_applies_a_new_schema_and_window_and_refuses_a_lost_column(tmp
     assert learner.clicks[learner.labels.index(slate["labels"][0])] == 1
     assert list(learner.features) == ["age", "device", "hour"]
     assert ledger.metrics()["unmatched_categories"] == {}
+
+
+def test_a_stop_saves_all_that_was_acknowledged(tmp_path):
+    with cluster(tmp_path, window=600, save=600) as running:
+        slate = running.post("/recommend", age=40, device="phone").json()
+        running.post("/click", id=slate["id"], label=slate["labels"][0])
+    stats = Ledger.load(tmp_path / "service.ledger").stats()
+    assert (stats["pending"], stats["clicks"]) == (1, 1)

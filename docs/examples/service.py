@@ -66,6 +66,11 @@ def open_ledger() -> Ledger:
     return ledger
 
 
+def save(ledger: Ledger) -> None:
+    """The metadata is kept, since `trainer.py` may have left its place in the queue there."""
+    ledger.save(SAVED, ledger.metadata)
+
+
 def maintain(ledger: Ledger, stop: threading.Event) -> None:
     """Learning and saving happen here, so that no request waits for them or fails with them."""
     save_at = time.monotonic() + SAVE_EVERY
@@ -77,7 +82,7 @@ def maintain(ledger: Ledger, stop: threading.Event) -> None:
         if time.monotonic() >= save_at:
             save_at = time.monotonic() + SAVE_EVERY
             try:
-                ledger.save(SAVED)
+                save(ledger)
             except (OSError, MemoryError):
                 logging.exception("the ledger was not saved; its last file is intact")
 
@@ -93,7 +98,7 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     finally:
         stop.set()
         timer.join()
-        ledger.save(SAVED)
+        save(ledger)
 
 
 app = FastAPI(lifespan=lifespan)

@@ -7,6 +7,8 @@ only up to that place. So it may be killed at any time, and no event is lost or 
 import json
 import logging
 import os
+import signal
+import threading
 import time
 from collections.abc import Iterator
 
@@ -79,8 +81,16 @@ if __name__ == "__main__":
         int(os.environ.get("TRAINER_PORT", "8001")), os.environ.get("HOST", "127.0.0.1")
     )
     offset = (ledger.metadata or {"offset": "0-0"})["offset"]
-    while True:
+    stop = threading.Event()
+    for each in signal.SIGINT, signal.SIGTERM:
+        signal.signal(each, lambda *_: stop.set())
+    while not stop.is_set():
         publish(offset)
         publish_at = time.monotonic() + SAVE_EVERY
-        while time.monotonic() < publish_at:
+        while time.monotonic() < publish_at and not stop.is_set():
             offset = read(offset)
+    # What is left in the queue would be out of reach of `service.py`.
+    give_up_at, before = time.monotonic() + 5, None
+    while offset != before and time.monotonic() < give_up_at:
+        before, offset = offset, read(offset)
+    publish(offset)
