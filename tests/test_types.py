@@ -7,6 +7,7 @@ import pytest
 from shortlist import Learner, Ledger, Slate, Slates
 
 PROGRAM = """
+from collections.abc import Sequence
 from typing import assert_type
 
 import numpy as np
@@ -30,6 +31,10 @@ learner.update([], slate, clicked="a")  # wrong
 learner.update([], slate, clicked=[1])  # wrong
 learner.add_labels("c")  # wrong
 Ledger(learner).click(1, 2)  # wrong
+learner.add_categories("region", "east")  # wrong
+assert_type(Ledger.open("saved", learner), Ledger[str])
+Learner(np.arange(5, dtype=np.int64), 2, size=1)
+shown: Sequence[str] = slate
 
 
 class Own(Learner):

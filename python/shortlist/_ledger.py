@@ -274,7 +274,7 @@ class Ledger(Generic[IdT]):
         """
         self._core.add_features(spec, of, self._clock())
 
-    def add_categories(self, name: str, values: Iterable[Id], *, of: Of = "row") -> None:
+    def add_categories(self, name: str, values: Some[Id], *, of: Of = "row") -> None:
         """`Learner.add_categories`, logged.
 
         >>> ledger = Ledger(Learner(["news"], {"device": ["phone"]}, size=1))
@@ -373,7 +373,7 @@ class Ledger(Generic[IdT]):
     def open(
         cls,
         path: _files.FilePath,
-        learner: Learner,
+        learner: Learner[IdT],
         *,
         window: float | None = None,
         capacity: int | None = None,
@@ -401,20 +401,27 @@ class Ledger(Generic[IdT]):
             if _files.exists(path):
                 ledger = cls.load(path, clock=clock, settle_limit=settle_limit)
             additions = _upgrade.additions(ledger.learner, learner)
+            if log is not None and any(it.features or it.categories for it in additions.values()):
+                # A rehearsal, so that what cannot be added leaves the log as it was.
+                ledger._add(additions)
+                ledger = cls.load(path, clock=clock, settle_limit=settle_limit)
             ledger.log_to(log)
         try:
             if changed := {key: it for key, it in settings.items() if it != getattr(ledger, key)}:
                 ledger.set_options(**changed)
-            for of, added in additions.items():
-                for name, categories in added.categories.items():
-                    ledger.add_categories(name, categories, of=of)
-                if added.features:
-                    ledger.add_features(added.features, of=of)
+            ledger._add(additions)
         except BaseException:
             # The traceback would keep the log claimed.
             ledger.log_to(None)
             raise
         return ledger
+
+    def _add(self, additions: dict[Of, _upgrade.Additions]) -> None:
+        for of, added in additions.items():
+            for name, categories in added.categories.items():
+                self.add_categories(name, categories, of=of)
+            if added.features:
+                self.add_features(added.features, of=of)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a Ledger cannot be pickled or copied: use save and Ledger.load")

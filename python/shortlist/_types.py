@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
 
+from numpy.typing import NDArray
+
 from ._features import Hashed
 
 Id: TypeAlias = int | str
@@ -34,7 +36,7 @@ class Count(Protocol[IdT_co]):
     def bit_length(self) -> IdT_co: ...
 
 
-Some: TypeAlias = NotText[IdT] | Iterator[IdT]
+Some: TypeAlias = NotText[IdT] | Iterator[IdT] | NDArray[Any]
 # A schema in a constant is a dict[str, object], so its values are checked only when it is used.
 Features: TypeAlias = int | Sequence[str] | Mapping[str, object] | Hashed
 PositionCosts: TypeAlias = (

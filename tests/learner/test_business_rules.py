@@ -214,7 +214,7 @@ def test_a_random_slate_keeps_its_pins_and_caps():
         ({"pin": {0: 1}, "exclude": [1]}, ValueError, "pinned, but it is excluded"),
         ({"pin": [1]}, TypeError, "mapping from positions"),
         ({"values": {0: -1}}, ValueError, "the label 0 the value -1"),
-        ({"values": {0: float("nan")}}, ValueError, "NaN"),
+        ({"values": {0: float("inf")}}, ValueError, "inf"),
         ({"values": {0: "1"}}, TypeError, "must be a number"),
         ({"values": "tags"}, ValueError, "not a number"),
         ({"values": "cost"}, ValueError, "no label feature"),
@@ -237,3 +237,9 @@ def test_a_rule_that_cannot_be_obeyed_is_refused(request_, error, message):
 def test_values_need_a_fixed_size():
     with pytest.raises(ValueError, match="values needs a fixed size"):
         Learner(3, 0, miss_cost=0.5).select([], values={0: 2})
+
+
+@pytest.mark.parametrize("missing", [None, float("nan")])
+def test_a_missing_value_in_a_mapping_counts_1(missing):
+    slate = Learner(3, 0, size=3).select([], values={0: 0.5, 1: missing, 2: 2}, explore="none")
+    assert (slate.labels, slate.scores.tolist()) == ([2, 1, 0], [1, 0.5, 0.25])

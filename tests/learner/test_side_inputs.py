@@ -242,3 +242,21 @@ def test_a_refused_call_names_the_cause_and_changes_nothing(build, call, error, 
     with pytest.raises(error, match=message):
         call(learner)
     assert learner.to_bytes() == build().to_bytes()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda it, ids, rows: Learner(ids, 0, label_features=1, label_rows=rows, size=1),
+        lambda it, ids, rows: it.set_label_rows(ids, rows),
+        lambda it, ids, rows: it.select([], eligible=ids, pairs=rows),
+        lambda it, ids, rows: it.select_many([[]], eligible=[ids], pairs=[rows]),
+        lambda it, ids, rows: it.margins([], eligible=ids, pairs={"a": 1.0, "b": 2.0}),
+    ],
+)
+def test_a_set_of_ids_is_refused_where_their_order_matters(call):
+    learner = Learner({"a": [1], "b": [2]}, 0, label_features=1, pair_features=1, size=1)
+    call(learner, ["a", "b"], np.eye(2, 1))
+    with pytest.raises(TypeError, match="must be a list, since"):
+        call(learner, {"a", "b"}, np.eye(2, 1))
+    assert learner.select([], eligible={"a"}, pairs={"a": 1.0, "b": 2.0}).labels == ["a"]

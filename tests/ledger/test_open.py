@@ -125,3 +125,11 @@ def test_a_file_that_cannot_be_read_is_no_first_start(saved, tmp_path):
     (tmp_path / "link").symlink_to(tmp_path / "unmounted" / "saved")
     with pytest.raises(FileNotFoundError):
         Ledger.open(tmp_path / "link", learner(2))
+
+
+def test_what_cannot_be_added_leaves_the_log_as_it_was(saved, log):
+    Ledger(learner(["age"], sharing=False)).save(saved)
+    declared = learner(["age", "hour"], pair_features=["score"])
+    with pytest.raises(ValueError, match="sharing"):
+        Ledger.open(saved, declared, window=5, log=log)
+    assert not log.exists() or not log.read_bytes()

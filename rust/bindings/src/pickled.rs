@@ -16,7 +16,7 @@ use crate::results::{self, check_room};
 pub type Fields<'py> = Bound<'py, PyTuple>;
 
 type Entries = Vec<(u32, f64)>;
-type OriginFields<'py> = (String, f64, Option<(Bound<'py, PyList>, Vec<Entries>)>);
+type OriginFields<'py> = (String, f64, [bool; 3], Option<(Bound<'py, PyList>, Vec<Entries>)>);
 
 fn entries(row: &Row) -> Entries {
     row.nonzeros().collect()
@@ -26,7 +26,7 @@ fn origin_fields<'py>(py: Python<'py>, origin: &Origin) -> PyResult<OriginFields
     let pairs = origin.pairs.as_ref().map(|(ids, rows)| {
         PyResult::Ok((results::to_list(py, ids.iter())?, rows.iter().map(entries).collect()))
     });
-    Ok((origin.explore.name().into(), origin.epsilon, pairs.transpose()?))
+    Ok((origin.explore.name().into(), origin.epsilon, origin.rules, pairs.transpose()?))
 }
 
 pub fn to_fields<'py>(py: Python<'py>, picks: &[Pick]) -> Outcome<Vec<Fields<'py>>> {
@@ -58,7 +58,7 @@ pub fn from_fields(all: Vec<Fields>) -> Outcome<Vec<Pick>> {
         }
         let (pair, chances, own): (Option<Entries>, Option<_>, Option<OriginFields>) =
             fields.get_slice(5, 8).extract()?;
-        if let Some((explore, epsilon, pairs)) = own {
+        if let Some((explore, epsilon, rules, pairs)) = own {
             let pairs = pairs.map(|(ids, rows)| {
                 Outcome::Ok((
                     ids.iter().map(|id| read_id(&id)).collect::<PyResult<_>>()?,
@@ -68,6 +68,7 @@ pub fn from_fields(all: Vec<Fields>) -> Outcome<Vec<Pick>> {
             origin = Some(Arc::new(Origin {
                 explore: explore.parse()?,
                 epsilon,
+                rules,
                 pairs: pairs.transpose()?,
             }));
         }

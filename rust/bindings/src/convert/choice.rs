@@ -30,6 +30,7 @@ pub fn choice(
             .optional("epsilon", real)?
             .or(origin.map(|it| it.epsilon))
             .filter(|&it| it != 0.0),
+        rules: origin.map_or([false; 3], |it| it.rules),
         estimates: numbers("estimates", own.estimates)?,
         propensities: numbers("propensities", own.propensities)?,
         exposures: numbers("exposures", own.exposures)?,

@@ -12,7 +12,7 @@ use shortlist_core::{Error, Id};
 use super::request::{Argument, each_batch_item};
 use super::scalars::{as_real, is_bool};
 use super::side::{Readers, carried_pairs};
-use super::{each_item, each_row, ids, is_set};
+use super::{Pacer, aside, each_item, each_row, ids, is_set};
 use crate::errors::{Failure, Outcome, wrong_type};
 use crate::slate::Slates;
 
@@ -93,10 +93,10 @@ pub fn slates(shown: &Bound<PyAny>) -> Outcome<Ragged<Id>> {
     let Ok(chosen) = shown.cast::<Slates>() else {
         return lists("shown", shown, |_, row| ids::shown(row));
     };
-    let mut slates = Ragged::default();
-    for picks in chosen.get().picks.lists() {
-        slates.push(picks.iter().map(|pick| pick.id.clone()))?;
-    }
+    let (all, mut slates) = (&chosen.get().picks, Ragged::default());
+    aside(shown.py(), all.items().len(), || {
+        all.lists().try_for_each(|picks| slates.push(picks.iter().map(|pick| pick.id.clone())))
+    })?;
     Ok(slates)
 }
 
@@ -141,11 +141,15 @@ pub fn batch_pairs(
     } else if readers.pair.is_none() {
         return Ok(None);
     } else if let Ok(slates) = shown.cast::<Slates>() {
-        for picks in slates.get().picks.lists() {
-            all.push(carried_pairs(picks).unwrap_or_default().into_iter())?;
-        }
+        let picks = &slates.get().picks;
+        aside(shown.py(), picks.items().len(), || {
+            let mut each = picks.lists().map(|picks| carried_pairs(picks).unwrap_or_default());
+            each.try_for_each(|pairs| all.push(pairs.into_iter()))
+        })?;
     } else {
+        let mut pacer = Pacer::default();
         for slate in shown.try_iter()?.take(ids.len()) {
+            pacer.take(shown.py())?;
             let Some(pairs) = readers.shown_pairs(None, &slate?, &[])? else { return Ok(None) };
             all.push(pairs.into_iter())?;
         }

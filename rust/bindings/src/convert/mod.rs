@@ -36,6 +36,27 @@ pub fn is_set(value: &Bound<PyAny>) -> bool {
     value.is_instance_of::<PySet>() || value.is_instance_of::<PyFrozenSet>()
 }
 
+/// Refuses a set of ids, or a list that holds one, where something else goes by their order.
+#[inline]
+pub fn check_order(name: &str, ids: Option<&Bound<PyAny>>, user: &str) -> Outcome<()> {
+    let Some(ids) = ids else { return Ok(()) };
+    let first = ids.cast_exact::<PyList>().ok().and_then(|list| list.iter().next());
+    if let Some(set) = Some(ids).into_iter().chain(&first).find(|it| is_set(it)) {
+        return Err(wrong_type(
+            name,
+            set,
+            &format!("it must be a list, since {user} in its order"),
+        ));
+    }
+    Ok(())
+}
+
+/// Does something that needs no Python for so many items, and lets the GIL go if they are many.
+#[inline]
+pub fn aside<R: Send>(py: Python, items: usize, work: impl FnOnce() -> R + Send) -> R {
+    if items > ARRAY_PIECE { py.detach(work) } else { work() }
+}
+
 /// Appends to a list that is as long as the user's input.
 pub fn push<T>(list: &mut Vec<T>, item: T) -> Outcome<()> {
     memory::reserve(list, 1, "an argument's items")?;

@@ -10,7 +10,7 @@ use shortlist_core::{Id, ensure};
 
 pub use super::rules::RuleArguments;
 use super::scalars::{count, natural, optional};
-use super::side::Readers;
+use super::side::{Readers, check_beside};
 use super::{each_row, ids, push, within_rows};
 use crate::errors::Outcome;
 
@@ -34,6 +34,7 @@ impl RequestArguments<'_, '_> {
     #[inline]
     pub fn for_one(self, readers: &Readers) -> Outcome<Request> {
         let explore = self.explore.parse()?;
+        check_beside(("eligible", self.eligible), self.pairs)?;
         let mut eligible = optional("eligible", self.eligible, ids::ids)?;
         Ok(Request {
             pairs: readers.pairs(self.pairs, &mut eligible)?,
@@ -84,12 +85,13 @@ pub fn eligible_and_pairs(
     pairs: Argument,
     rows: usize,
 ) -> Outcome<(Eligible, Option<Ragged<Row>>)> {
-    let eligible = ids::per_row_within("eligible", eligible, rows)?;
+    let (given, eligible) = (eligible, ids::per_row_within("eligible", eligible, rows)?);
     eligible.check("eligible", rows)?;
     let Some(pairs) = pairs.filter(|pairs| !pairs.is_none()) else { return Ok((eligible, None)) };
     readers.pair_reader()?;
     let (mut each, mut all) = (Vec::new(), Ragged::default());
     each_batch_item("pairs", pairs, rows, |i, pairs| {
+        check_beside(("eligible", given), Some(pairs))?;
         let mut own = eligible.get(i).clone();
         all.push(readers.pairs(Some(pairs), &mut own)?.unwrap_or_default().into_iter())?;
         push(&mut each, own)

@@ -122,7 +122,7 @@ fn values(name: &str, value: &Bound<PyAny>) -> Outcome<Arc<ByLabel<f64>>> {
     feature(name, value).unwrap_or_else(|| {
         let right = "it must be a mapping from ids to numbers, or the name of a label feature";
         let listed = entries(name, value, right, |id, value| {
-            let number = as_real(&value)
+            let number = if is_missing(&value) { Some(1.0) } else { as_real(&value) }
                 .ok_or_else(|| wrong_type("a value in values", &value, "it must be a number"))?;
             Ok((ids::id(name, &id)?, number))
         });

@@ -15,7 +15,7 @@ use shortlist_core::{Error, Id, ensure, vec_with_room};
 use super::request::Argument;
 use super::rows::{Borrowed, RowReader};
 use super::scalars::optional;
-use super::{each_item, ids};
+use super::{Pacer, aside, check_order, each_item, ids};
 use crate::errors::{Outcome, warn, wrong_type};
 use crate::results::{self, check_room};
 use crate::slate::Slate;
@@ -50,15 +50,28 @@ fn is_indexed(value: &Bound<PyAny>) -> bool {
     value.hasattr(intern!(value.py(), "loc")).unwrap_or(false)
 }
 
+/// Refuses a set of ids beside rows that do not name theirs.
+#[inline]
+pub fn check_beside((name, ids): (&str, Argument), rows: Argument) -> Outcome<()> {
+    match rows {
+        Some(rows) if !rows.is_none() && as_mapping(rows).is_none() => {
+            check_order(name, ids, "the rows beside it are")
+                .or_else(|failure| if is_indexed(rows) { Ok(()) } else { Err(failure) })
+        }
+        _ => Ok(()),
+    }
+}
+
 impl SideReader {
     /// The keys of a mapping, and their rows.
     fn keyed(&self, name: &str, mapping: &Bound<PyMapping>) -> Outcome<(Vec<Id>, Vec<Row>)> {
-        let all = each_item(name, &mapping.items()?.into_any(), "", |item| {
+        let py = mapping.py();
+        let all = each_item(name, &mapping.call_method0(intern!(py, "items"))?, "", |item| {
             let id = ids::id(name, &item.get_item(0)?)?;
             let row = self.row(name, &id, &item.get_item(1)?)?;
             Ok((id, row))
         })?;
-        Ok(all.into_iter().unzip())
+        Ok(aside(py, all.len(), || all.into_iter().unzip()))
     }
 
     fn row(&self, name: &str, id: &Id, value: &Bound<PyAny>) -> Outcome<Row> {
@@ -85,8 +98,11 @@ impl SideReader {
     ) -> Outcome<Vec<Row>> {
         let py = value.py();
         if let Some((mapping, ids)) = as_mapping(value).zip(ids) {
-            let mut rows = vec_with_room(ids.len(), "rows")?;
+            let (mut rows, mut pacer) = (vec_with_room(ids.len(), "rows")?, Pacer::default());
             for id in ids {
+                if rows.len() % 1024 == 1023 {
+                    pacer.take(py)?;
+                }
                 let key = results::to_python(py, id);
                 ensure!(mapping.contains(&key)?, "{name} has no row for the label {id}");
                 rows.push(self.row(name, id, &mapping.get_item(key)?)?);
@@ -102,11 +118,14 @@ impl SideReader {
             self.rows.features.check_columns("X", &matrix)?;
             check_room(matrix.rows().saturating_mul(2 + matrix.mean_stored() / 6))?;
             let mut rows = vec_with_room(matrix.rows(), "rows")?;
-            for i in 0..matrix.rows() {
-                let mut row = Row::default();
-                matrix.read(i, &mut row).map_err(|error| error.in_row(i))?;
-                rows.push(row);
-            }
+            aside(py, matrix.rows(), || {
+                (0..matrix.rows()).try_for_each(|i| {
+                    let mut row = Row::default();
+                    matrix.read(i, &mut row).map_err(|error| error.in_row(i))?;
+                    rows.push(row);
+                    Ok::<_, Error>(())
+                })
+            })?;
             Ok(rows)
         };
         self.about(name, read())
@@ -176,6 +195,7 @@ impl Readers {
             );
             return reader.keyed(name, mapping).map(|(ids, rows)| Labels { ids, rows: Some(rows) });
         }
+        check_beside((name, Some(value)), rows)?;
         let ids = plain(value)?;
         let rows = rows.map(|rows| reader.beside(rows_name, rows, Some(&ids))).transpose()?;
         Ok(Labels { ids, rows })

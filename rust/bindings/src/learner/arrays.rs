@@ -8,7 +8,7 @@ use shortlist_core::learner::{Among, LONG_WORK, Quantity};
 use super::LearnerBase;
 use crate::convert::request::{Argument, RequestArguments, eligible_and_pairs};
 use crate::convert::scalars::optional;
-use crate::convert::{feedback, ids, within_rows};
+use crate::convert::{check_order, feedback, ids, within_rows};
 use crate::errors::Outcome;
 
 impl LearnerBase {
@@ -52,6 +52,7 @@ impl LearnerBase {
         quantity: Quantity,
     ) -> Outcome<Bound<'py, PyAny>> {
         let (py, reader) = (x.py(), &self.readers().row);
+        check_order("eligible", eligible, "the answer is")?;
         let work = |learner: &Learner, stored| learner.values_work(stored);
         if !reader.is_matrix(x)? {
             let (row, mut eligible) = (reader.row(x)?, optional("eligible", eligible, ids::ids)?);

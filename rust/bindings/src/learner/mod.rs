@@ -19,7 +19,7 @@ use crate::convert::request::{Argument, RequestArguments, RuleArguments};
 use crate::convert::rows::Borrowed;
 use crate::convert::scalars::{self, optional, real};
 use crate::convert::side::Readers;
-use crate::convert::{features, ids, options, within_rows};
+use crate::convert::{aside, features, ids, options, within_rows};
 use crate::errors::Outcome;
 use crate::lock::{Lock, Turn};
 use crate::results::{self, check_room};
@@ -97,7 +97,9 @@ impl LearnerBase {
         let (result, rescaled) = self.lock.write(py, work, |learner, watch| {
             Ok((learn(learner, watch)?, learner.take_rescaled()))
         })?;
-        self.readers().warn(py, rescaled);
+        if !rescaled.rescaled.is_empty() || rescaled.fits.is_some() {
+            self.readers().warn(py, rescaled);
+        }
         Ok(result)
     }
 }
@@ -158,7 +160,8 @@ impl LearnerBase {
         groups: Argument,
         max_per_group: Argument,
     ) -> Outcome<Slate> {
-        let row = self.readers().row.row(x)?;
+        let readers = self.readers();
+        let row = readers.row.row(x)?;
         let rules = RuleArguments { pin, values, groups, max_per_group };
         let request = RequestArguments {
             size,
@@ -171,7 +174,7 @@ impl LearnerBase {
             propensities,
             rules,
         }
-        .for_one(&self.readers())?;
+        .for_one(&readers)?;
         let work = |learner: &Learner| learner.select_work(row.stored(), &request);
         let picks = self.lock.read(x.py(), work, |learner, _| learner.select(&row, &request))?;
         Ok(Slate { picks, link: self.rule.link(), has_propensities: propensities })
@@ -238,9 +241,10 @@ impl LearnerBase {
         rewards: Argument,
         pairs: Argument,
     ) -> Outcome<()> {
-        let (row, ids) = (self.readers().row.row(x)?, ids::shown(shown)?);
+        let readers = self.readers();
+        let (row, ids) = (readers.row.row(x)?, ids::shown(shown)?);
         let (feedback, pairs) =
-            (Feedback::new(clicked, rewards)?, self.readers().shown_pairs(pairs, shown, &ids)?);
+            (Feedback::new(clicked, rewards)?, readers.shown_pairs(pairs, shown, &ids)?);
         let shown = Shown { ids: &ids, pairs: pairs.as_deref() };
         self.learn(
             x.py(),
@@ -295,6 +299,8 @@ impl LearnerBase {
             |learner| learner.row_work(&rows, &batch).saturating_mul(rows.rows()),
             |learner, watch| learner.select_many(&rows, &batch, watch),
         )?;
+        let pairs = batch.pairs.as_ref().map_or(0, |pairs| pairs.items().len());
+        aside(X.py(), pairs, || drop(batch));
         Ok(Slates { picks, link: self.rule.link(), has_propensities: propensities })
     }
 
@@ -327,11 +333,13 @@ impl LearnerBase {
             optional("rewards", rewards, within)?.as_ref(),
         )?;
         let pairs = feedback::batch_pairs(&self.readers(), pairs, &slates, &shown)?;
-        self.learn(
+        let learned = self.learn(
             X.py(),
             |learner| learner.batch_work(&rows, shown.items().len()),
             |learner, watch| learner.update_many(&rows, &shown, pairs.as_ref(), &outcomes, watch),
-        )
+        );
+        aside(X.py(), shown.items().len(), || drop((shown, pairs, outcomes)));
+        learned
     }
 
     /// Learn from fully labelled rows, all or nothing. `Y` has a column for each label.

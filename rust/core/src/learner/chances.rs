@@ -170,7 +170,8 @@ impl Learner {
                 ask.given.eligible.map_or_else(|| self.labels().cloned().collect(), <[_]>::to_vec);
             pairs = Some((ids, rows.to_vec()));
         }
-        let origin = Arc::new(Origin { explore: way.explore, epsilon: way.epsilon, pairs });
+        let rules = ask.given.rules.kinds();
+        let origin = Arc::new(Origin { explore: way.explore, epsilon: way.epsilon, rules, pairs });
         let slots: Vec<Slot> = slate.iter().map(|label| label.slot).collect();
         let chances = self.chances(ask, way, own, &slots, &mut Watch::none())?;
         for (j, (pick, chances)) in

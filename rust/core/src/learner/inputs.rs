@@ -103,7 +103,7 @@ impl Inputs {
             ensure!(width > 0, "{name} has no columns: give at least one, or leave it out");
             ensure!(
                 width <= MAX_SIDE_FEATURES,
-                "{name} has {width} columns, which is more than the limit of 4,096"
+                "{name} has {width} columns, which is more than the limit of 4,096; give Hashed or Text fewer buckets, as in Hashed(4096), or drop some columns"
             );
             ensure!(
                 options.rule.default_rule().is_some(),

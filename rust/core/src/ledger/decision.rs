@@ -96,7 +96,7 @@ impl Choice {
             request;
         let seed = (explore == Explore::Sample || epsilon > 0.0).then_some(seed);
         details.epsilon = (epsilon > 0.0).then_some(epsilon);
-        details.rules = [!rules.pins.is_empty(), rules.values.is_some(), rules.groups.is_some()];
+        details.rules = rules.kinds();
         details.eligible_pairs = pairs.filter(|_| propensities).map(Vec::into_boxed_slice);
         Self {
             size,

@@ -27,6 +27,11 @@ impl Rules {
         self.pins.is_empty() && self.values.is_none() && self.groups.is_none()
     }
 
+    /// Whether there are pins, values and groups.
+    pub(crate) fn kinds(&self) -> [bool; 3] {
+        [!self.pins.is_empty(), self.values.is_some(), self.groups.is_some()]
+    }
+
     /// The ids that have to be looked up.
     pub(crate) fn listed(&self) -> usize {
         let (values, groups) = (self.values.as_deref(), self.groups.as_ref());

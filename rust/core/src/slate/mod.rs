@@ -41,6 +41,8 @@ pub struct Chances {
 pub struct Origin {
     pub explore: Explore,
     pub epsilon: f64,
+    /// Whether it had pins, values and groups.
+    pub rules: [bool; 3],
     /// With pair features: the eligible ids, and their rows.
     pub pairs: Option<(Vec<Id>, Vec<Row>)>,
 }
