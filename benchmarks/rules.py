@@ -40,25 +40,26 @@ def teach(learner: Learner[int], features: int, rounds: int, appeal: Any) -> Any
 def rules() -> Iterator[list[str]]:
     rng = np.random.default_rng(1)
     prices, shelves = rng.lognormal(3, 1, 10_000), rng.choice(SHELVES, 10_000)
-    rows = {k: {"price": prices[k], "shelf": shelves[k]} for k in range(10_000)}
+    rows = {k: {"price": prices[k], "shelf": shelves[k], "sale": k % 2} for k in range(10_000)}
+    schema = {"price": float, "shelf": SHELVES, "sale": [0, 1]}
     by_shelf = {"groups": "shelf", "max_per_group": 2}
     requests: dict[str, dict[str, Any]] = {
         "plain": {},
         "pin": {"pin": {0: 7}},
         "values": {"values": "price"},
         "groups": by_shelf,
+        "few groups": {"groups": "sale", "max_per_group": 2},
         "all": {"pin": {0: 7}, "values": "price", **by_shelf},
     }
-    for features, rounds in [(32, 300), (32, 20_000), (2, 5000)]:
-        learner = Learner(
-            rows, features, label_features={"price": float, "shelf": SHELVES}, size=10
-        )
-        # One shelf is far the best, so that its cap binds.
-        X = teach(learner, features, rounds, 2.0 * (shelves == 0) - 3)
+    # A shelf with a lead is far the best, so that its cap binds.
+    for features, rounds, lead in [(32, 300, 2), (32, 20_000, 2), (32, 3000, 0), (2, 5000, 2)]:
+        learner = Learner(rows, features, label_features=schema, size=10)
+        X = teach(learner, features, rounds, lead * (shelves == 0) - 3)
         times = fastest({name: partial(learner.select, **it) for name, it in requests.items()}, X)
         plain = times.pop("plain")
         ratios = [f"{seconds / plain:.2f}" for seconds in times.values()]
-        yield [f"d {features}, {rounds:,} rounds", f"{plain * 1e6:,.0f} µs", *ratios]
+        name = f"d {features}, {rounds:,} rounds{', one group far the best' * bool(lead)}"
+        yield [name, f"{plain * 1e6:,.0f} µs", *ratios]
 
 
 def by_drawing(learner: Learner[int], x: Any) -> Any:
@@ -84,6 +85,6 @@ def propensities() -> Iterator[list[str]]:
 
 def main() -> None:
     print("A select among 10,000 labels, and its time with rules as a multiple of that.\n")
-    table(["learner", "plain", "pin", "values", "groups", "all three"], rules())
+    table(["learner", "plain", "pin", "values", "20 groups", "2 groups", "all three"], rules())
     print("A sample at K 1,000, d 64, S 10, and how many times as long 10,000 draws take.\n")
     table(["rounds", "a sample", "with propensities", "NumPy's draws"], propensities())

@@ -159,6 +159,8 @@ impl Learner {
                 keep =
                     last.0.max(costs.min_size).saturating_add(16).min(self.options.length.most());
                 floor = f64::NEG_INFINITY;
+            } else if let Length::Fixed(_) = self.options.length {
+                keep = keep.min(ask.rules.longest(self.catalogue.len()));
             }
             search.top.set_groups(ask.rules.groups.clone())?;
             search.top.reset(keep - pinned.len(), floor);

@@ -6,7 +6,7 @@ use once_cell::race::OnceBox;
 
 use super::Learner;
 use super::options::Unknown;
-use crate::base::{Error, Id, MAX_VALUE, Result, copy_of, ensure, quoted, vec_with_room};
+use crate::base::{Error, Id, MAX_VALUE, Result, copy_of, ensure, filled, quoted, vec_with_room};
 use crate::catalogue::Slot;
 use crate::input::{Features, Kind};
 use crate::model::search::{BySlot, Filter, Groups, NO_GROUP, Values};
@@ -19,14 +19,29 @@ pub(crate) struct Gathered(Arc<OnceBox<Vec<OnceBox<Column>>>>);
 
 enum Column {
     Values(Arc<BySlot<f64>>),
-    Groups(Arc<BySlot<u32>>),
+    Groups(Grouping),
+}
+
+#[derive(Clone)]
+struct Grouping {
+    of: Arc<BySlot<u32>>,
+    /// How many labels each group has.
+    sizes: Arc<Vec<u32>>,
+}
+
+impl Grouping {
+    fn new(of: Arc<BySlot<u32>>, count: usize) -> Result<Self> {
+        let mut sizes = filled(0, count, "groups")?;
+        of.entries().for_each(|(_, group)| sizes[group as usize] += 1);
+        Ok(Self { of, sizes: Arc::new(sizes) })
+    }
 }
 
 impl Gathered {
     pub fn nbytes(&self) -> usize {
         let nbytes = |column: &Column| match column {
             Column::Values(values) => values.nbytes(),
-            Column::Groups(groups) => groups.nbytes(),
+            Column::Groups(groups) => groups.of.nbytes(),
         };
         self.0.get().into_iter().flatten().filter_map(OnceBox::get).map(nbytes).sum()
     }
@@ -39,6 +54,19 @@ pub(super) struct Resolved {
     pub pins: Vec<(usize, Slot)>,
     pub values: Option<Values>,
     pub groups: Option<Groups>,
+    grouping: Option<Grouping>,
+}
+
+impl Resolved {
+    /// The longest slate that the caps leave of so many labels. A search for a longer one would
+    /// never have a threshold.
+    pub fn longest(&self, labels: usize) -> usize {
+        let Some((groups, grouping)) = self.groups.as_ref().zip(self.grouping.as_ref()) else {
+            return usize::MAX;
+        };
+        let surplus = |&size: &u32| (size as usize).saturating_sub(groups.most);
+        labels - grouping.sizes.iter().map(surplus).sum::<usize>()
+    }
 }
 
 impl Learner {
@@ -58,13 +86,14 @@ impl Learner {
         });
         let values = values.transpose()?;
         let Some((given, most)) = &rules.groups else {
-            return Ok(Resolved { pins, values, groups: None });
+            return Ok(Resolved { pins, values, groups: None, grouping: None });
         };
         ensure!(*most > 0, "max_per_group is 0: it must be at least 1; exclude leaves labels out");
         let same =
             before.filter(|it| it.0.groups.as_ref().is_some_and(|it| Arc::ptr_eq(&it.0, given)));
-        let same = same.and_then(|it| it.1.groups.as_ref()).map(|it| (it.of.clone(), it.count));
-        let (of, count) = same.map_or_else(|| self.label_groups(given), Ok)?;
+        let same = same.and_then(|it| it.1.grouping.clone());
+        let grouping = same.map_or_else(|| self.label_groups(given), Ok)?;
+        let (of, count) = (grouping.of.clone(), grouping.sizes.len());
         let mut taken: Vec<_> =
             pins.iter().map(|pin| of.get(pin.1)).filter(|&it| it != NO_GROUP).collect();
         taken.sort_unstable();
@@ -73,7 +102,8 @@ impl Learner {
             crowded <= *most,
             "pin has {crowded} labels of one group, but max_per_group is {most}"
         );
-        Ok(Resolved { pins, values, groups: Some(Groups { of, count, most: *most, taken }) })
+        let groups = Some(Groups { of, count, most: *most, taken });
+        Ok(Resolved { pins, values, groups, grouping: Some(grouping) })
     }
 
     fn pins(
@@ -151,29 +181,28 @@ impl Learner {
                 self.listed("values", 1.0, values, self.options.unknown)?
             }
             ByLabel::Feature(name) => match self.gathered("values", name, true)? {
-                (Column::Values(values), _) => values.clone(),
-                (Column::Groups(_), _) => unreachable!("a number is gathered as values"),
+                Column::Values(values) => values.clone(),
+                Column::Groups(_) => unreachable!("a number is gathered as values"),
             },
         };
         Ok(Values { of, rule: self.options.rule })
     }
 
-    /// With the number of groups.
-    fn label_groups(&self, given: &ByLabel<u32>) -> Result<(Arc<BySlot<u32>>, usize)> {
+    fn label_groups(&self, given: &ByLabel<u32>) -> Result<Grouping> {
         match given {
             ByLabel::Listed(groups) => {
                 let count = groups.iter().map(|entry| entry.1 as usize + 1).max().unwrap_or(0);
-                Ok((self.listed("groups", NO_GROUP, groups, self.options.unknown)?, count))
+                Grouping::new(self.listed("groups", NO_GROUP, groups, self.options.unknown)?, count)
             }
             ByLabel::Feature(name) => match self.gathered("groups", name, false)? {
-                (Column::Groups(groups), count) => Ok((groups.clone(), count)),
-                (Column::Values(_), _) => unreachable!("categories are gathered as groups"),
+                Column::Groups(grouping) => Ok(grouping.clone()),
+                Column::Values(_) => unreachable!("categories are gathered as groups"),
             },
         }
     }
 
-    /// A label feature by slot, and its number of columns.
-    fn gathered(&self, argument: &str, name: &str, numeric: bool) -> Result<(&Column, usize)> {
+    /// A label feature by slot.
+    fn gathered(&self, argument: &str, name: &str, numeric: bool) -> Result<&Column> {
         let refusal = |why: &str| {
             Error::Value(format!(
                 "{argument} is {}, {why}; or give a mapping from ids",
@@ -198,7 +227,7 @@ impl Learner {
             .0
             .get_or_init(|| Box::new(schema.columns().iter().map(|_| OnceBox::new()).collect()));
         let rows = || self.catalogue.order().iter().copied().zip(self.all_label_rows());
-        let column = all[feature].get_or_try_init(|| {
+        all[feature].get_or_try_init(|| {
             if numeric {
                 let mut values = vec_with_room(self.catalogue.len(), "a rule")?;
                 values.extend(rows().map(|(slot, row)| (slot, row.value(start))).filter(|it| !it.1.is_nan()));
@@ -216,9 +245,9 @@ impl Learner {
                     self.catalogue.id(slot)
                 );
             }
-            Ok::<_, Error>(Box::new(Column::Groups(Arc::new(BySlot::new(NO_GROUP, &groups)?))))
-        })?;
-        Ok((column, width))
+            let of = Arc::new(BySlot::new(NO_GROUP, &groups)?);
+            Ok(Box::new(Column::Groups(Grouping::new(of, width)?)))
+        })
     }
 }
 

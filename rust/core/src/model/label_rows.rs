@@ -21,8 +21,9 @@ pub(crate) struct LabelRows {
     pub is_fitted: bool,
     /// By slot.
     numbers: Vec<u32>,
-    /// By number; `None` where that is free.
-    rows: Vec<Option<(Slot, Arc<Row>)>>,
+    /// By number; `None` and `Slot::MAX` where that is free.
+    rows: Vec<Option<Arc<Row>>>,
+    slots: Vec<Slot>,
     free: Vec<u32>,
     pub(super) narrow: NarrowRows,
 }
@@ -32,13 +33,14 @@ impl LabelRows {
     pub fn new(width: usize, scaler: Arc<Scaler>, mean_stored: usize) -> Self {
         // A dense value is read about eight times as fast as a listed one.
         let dense = width <= 8 * (2 + mean_stored + scaler.standardised());
-        let (numbers, rows, free) = Default::default();
+        let (numbers, rows, slots, free) = Default::default();
         Self {
             width,
             scaler,
             is_fitted: false,
             numbers,
             rows,
+            slots,
             free,
             narrow: NarrowRows::new(width, dense),
         }
@@ -46,7 +48,7 @@ impl LabelRows {
 
     /// No rows, in place of these.
     pub fn emptied(&self, scaler: Arc<Scaler>) -> Self {
-        let stored = self.rows.iter().flatten().map(|(_, row)| row.stored()).sum::<usize>();
+        let stored = self.rows.iter().flatten().map(|row| row.stored()).sum::<usize>();
         Self::new(self.width, scaler, stored / self.len().max(1))
     }
 
@@ -56,7 +58,8 @@ impl LabelRows {
 
     fn with(&self, scaler: Arc<Scaler>, narrow: NarrowRows) -> Result<Self> {
         let (numbers, rows) = (copy_of(&self.numbers, WHAT)?, copy_of(&self.rows, WHAT)?);
-        Ok(Self { scaler, numbers, rows, free: copy_of(&self.free, WHAT)?, narrow, ..*self })
+        let (slots, free) = (copy_of(&self.slots, WHAT)?, copy_of(&self.free, WHAT)?);
+        Ok(Self { scaler, numbers, rows, slots, free, narrow, ..*self })
     }
 
     /// The same rows under another scaler.
@@ -67,7 +70,7 @@ impl LabelRows {
     /// The same with at least as many columns, in which the rows have zeros.
     pub fn reshaped(&self, width: usize, scaler: Arc<Scaler>, watch: &mut Watch) -> Result<Self> {
         let held =
-            || (0..).zip(&self.rows).filter_map(|(number, row)| Some((number, &row.as_ref()?.1)));
+            || (0..).zip(&self.rows).filter_map(|(number, row)| Some((number, row.as_ref()?)));
         let (count, stored) = (self.rows.len(), held().map(|(_, row)| row.stored()).sum::<usize>());
         let mut narrow = Self::new(width, scaler.clone(), stored / count.max(1)).narrow;
         narrow.make_room(count, stored + count * scaler.standardised())?;
@@ -99,11 +102,15 @@ impl LabelRows {
 
     #[inline]
     pub fn slot(&self, number: usize) -> Option<Slot> {
-        Some(self.rows.get(number)?.as_ref()?.0)
+        self.slots.get(number).copied().filter(|&slot| slot != Slot::MAX)
+    }
+
+    pub fn slots(&self) -> &[Slot] {
+        &self.slots
     }
 
     pub fn get(&self, slot: Slot) -> Option<&Arc<Row>> {
-        Some(&self.rows[self.number(slot)?].as_ref()?.1)
+        self.rows[self.number(slot)?].as_ref()
     }
 
     /// Reads a little of each row in a loop so short that their cache misses overlap.
@@ -148,6 +155,7 @@ impl LabelRows {
         let most = len.min(self.rows.len() + count).max(self.rows.len());
         let more = most - self.rows.len();
         reserve(&mut self.rows, more, WHAT)?;
+        reserve(&mut self.slots, more, WHAT)?;
         reserve(&mut self.free, leaving, WHAT)?;
         self.narrow.make_room(most, values)?;
         self.make_room_in(&mut scaled).map(|()| scaled)
@@ -157,11 +165,12 @@ impl LabelRows {
         if self.numbers[slot as usize] == NONE {
             self.numbers[slot as usize] = self.free.pop().unwrap_or_else(|| {
                 self.rows.push(None);
+                self.slots.push(Slot::MAX);
                 self.rows.len() as u32 - 1
             });
         }
         let number = self.numbers[slot as usize] as usize;
-        (self.rows[number], self.is_fitted) = (Some((slot, row)), false);
+        (self.rows[number], self.slots[number], self.is_fitted) = (Some(row), slot, false);
         self.scale(slot, scaled);
         self.narrow.set(number, scaled);
     }
@@ -182,6 +191,7 @@ impl LabelRows {
             if self.get(slot).is_some() {
                 let number = std::mem::replace(&mut self.numbers[slot as usize], NONE);
                 (self.rows[number as usize], self.is_fitted) = (None, false);
+                self.slots[number as usize] = Slot::MAX;
                 self.narrow.set(number as usize, &Scaled::default());
                 self.free.push(number);
             }
@@ -189,9 +199,9 @@ impl LabelRows {
     }
 
     pub fn nbytes(&self) -> usize {
-        self.rows.iter().flatten().map(|(_, row)| row.nbytes() + 32).sum::<usize>()
+        self.rows.iter().flatten().map(|row| row.nbytes() + 32).sum::<usize>()
             + size_of_val(&*self.rows)
-            + 4 * (self.numbers.len() + self.free.len())
+            + 4 * (self.numbers.len() + self.slots.len() + self.free.len())
             + self.narrow.nbytes()
             + self.scaler.nbytes()
     }

@@ -8,7 +8,7 @@ use super::kernels::Kernels;
 use super::twins::{Met, Tie};
 use super::wave::{OUT, gather, group_by_index, leading_bound};
 use crate::base::simd::{Lanes, dispatch};
-use crate::base::{Result, reserve, resize};
+use crate::base::{Result, reserve, resize, vec_with_room};
 use crate::catalogue::Slot;
 use crate::linalg::bound::{LANES, NarrowParams, ROWS_IN_A_PASS, Shift, Shifts, round_up};
 use crate::model::buffers::{Effort, Queued, SearchBuffers};
@@ -101,9 +101,11 @@ impl<K: Kernels> Pruner<'_, K> {
         } else {
             self.bound_all(std::slice::from_mut(search), each, work)?;
         }
-        let (SearchBuffers { bounds, listed, effort, .. }, slots) = (work, self.shown.slots());
+        let (SearchBuffers { bounds, listed, effort, .. }, all) = (work, self.shown.slots());
         let index = |i: usize| listed.get(i).map_or(i, |&index| index as usize);
-        let slot = |i| slots.get(index(i)).copied().unwrap_or(Slot::MAX);
+        let mut own = vec_with_room(listed.len(), "a search")?;
+        own.extend(listed.iter().map(|&index| all[index as usize]));
+        let slots = if listed.is_empty() { all } else { &own };
         let (stamps, mut met) = (self.store.stamps(), Met::new());
         let score = |search: &mut Search, i| {
             let exact = || self.store.moments(index(i), &search.point, |_| 0.0, effort);
@@ -112,7 +114,7 @@ impl<K: Kernels> Pruner<'_, K> {
                 None => self.score(search, index(i), effort),
             }
         };
-        search.offer_bounded(self.store.shape().level, bounds, slot, |_| true, score)
+        search.offer_bounded(self.store.shape().level, bounds, slots, |_| true, score)
     }
 
     fn bound_listed(&self, search: &mut Search, slots: &[Slot], work: &mut SearchBuffers) {

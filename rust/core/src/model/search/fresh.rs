@@ -165,10 +165,11 @@ impl Fresh<'_> {
         if !ruled {
             return Ok(());
         }
-        let slot = |number| rows.slot(number).unwrap_or(Slot::MAX);
-        let is_offered = |slot| slot != Slot::MAX && is_offered(slot);
-        search.offer_bounded(self.shape.level, &mut all, slot, is_offered, |search, number| {
-            score(search, slot(number));
+        let (slots, is_offered) = (rows.slots(), |slot| slot != Slot::MAX && is_offered(slot));
+        all.truncate(LANES * slots.len().div_ceil(LANES));
+        all[slots.len()..].fill(f32::NEG_INFINITY);
+        search.offer_bounded(self.shape.level, &mut all, slots, is_offered, |search, number| {
+            score(search, slots[number]);
         })
     }
 }

@@ -96,23 +96,32 @@ impl Values {
 
     /// Turns bounds on scores into bounds on ranks. −∞ stays.
     #[inline(always)]
-    pub fn bound(&self, bounds: &mut [f32], slot: impl Fn(usize) -> Slot) {
-        const PIECE: usize = 64;
-        let (link, least) = (self.rule.link(), self.rule.probability(f64::NEG_INFINITY) as f32);
-        for (piece, bounds) in bounds.chunks_mut(PIECE).enumerate() {
-            let mut values = [0.0; PIECE];
-            for (i, value) in values[..bounds.len()].iter_mut().enumerate() {
-                *value = self.of.get(slot(PIECE * piece + i)) as f32;
+    pub fn bound(&self, bounds: &mut [f32], slots: &[Slot]) {
+        // A loop for each link, so that it has no branch.
+        match self.rule.link() {
+            Link::Logistic => self.bound_by(bounds, slots, sigmoid_bound),
+            Link::Exponential => self.bound_by(bounds, slots, |score| sigmoid_bound(2.0 * score)),
+            Link::Square => self.bound_by(bounds, slots, |score| 0.5 * score + 0.500_001),
+        }
+    }
+
+    #[inline(always)]
+    fn bound_by(&self, bounds: &mut [f32], slots: &[Slot], chance: impl Fn(f32) -> f32) {
+        const PIECE: usize = 256;
+        let (BySlot { usual, all, few }, mut values) = (&*self.of, [0.0; PIECE]);
+        let least = self.rule.probability(f64::NEG_INFINITY) as f32;
+        for (bounds, slots) in bounds.chunks_mut(PIECE).zip(slots.chunks(PIECE)) {
+            let each = values.iter_mut().zip(slots);
+            if few.is_empty() {
+                each.for_each(|(value, &slot)| *value = *all.get(slot as usize).unwrap_or(usual));
+            } else {
+                each.for_each(|(value, &slot)| *value = self.of.get(slot));
             }
-            for (bound, value) in bounds.iter_mut().zip(values) {
-                let chance = match link {
-                    Link::Logistic => sigmoid_bound(*bound),
-                    Link::Exponential => sigmoid_bound(2.0 * *bound),
-                    Link::Square => 0.5 * *bound + 0.500_001,
-                };
+            for (bound, &value) in bounds.iter_mut().zip(&values) {
+                let chance = chance(*bound);
                 let chance = if chance > least { chance } else { least };
-                let rank =
-                    value * if chance < 1.0 { chance } else { 1.0 } * 1.000_1 + f32::MIN_POSITIVE;
+                let chance = if chance < 1.0 { chance } else { 1.0 };
+                let rank = value as f32 * chance * 1.000_1 + f32::MIN_POSITIVE;
                 *bound = if *bound == f32::NEG_INFINITY { *bound } else { rank };
             }
         }
@@ -125,7 +134,7 @@ fn sigmoid_bound(t: f32) -> f32 {
     let y = -t / 32.0;
     let y = if y > 2.0 { 2.0 } else { y };
     let y = if y > -1.0 { y } else { -1.0 };
-    let mut power = 1.0 + y * (1.0 + y * (0.5 + y / 6.0));
+    let mut power = 1.0 + y * (1.0 + y * (0.5 + y * (1.0 / 6.0)));
     for _ in 0..5 {
         power *= power;
     }

@@ -13,56 +13,47 @@ impl Search {
         self.values.is_some() || self.top.groups().is_some()
     }
 
-    /// Has `score` offer each label that could enter the top. `bounds` are on the labels' scores, in
+    /// Has `score` offer each label that could enter the top. `bounds` are on the scores of `slots`, in
     /// whole lanes, with −∞ for none. `is_offered` can rule more out.
     pub(in crate::model) fn offer_bounded(
         &mut self,
         level: Level,
         bounds: &mut [f32],
-        slot: impl Fn(usize) -> Slot,
+        slots: &[Slot],
         is_offered: impl Fn(Slot) -> bool,
         mut score: impl FnMut(&mut Self, usize),
     ) -> Result<()> {
         if let Some(values) = &self.values {
-            dispatch!(level, |_| values.bound(bounds, &slot));
+            dispatch!(level, |_| values.bound(bounds, slots));
         }
         // The leaders are the slate that there would be if each label reached its bound.
         let (mut leaders, mut queue) = (Top::default(), Vec::new());
         leaders.set_groups(self.top.groups().cloned())?;
         leaders.reset(self.top.keep(), self.top.threshold());
-        let as_candidate = |i: usize, bound: f32| Candidate {
-            rank: bound.into(),
-            turn: i as u64,
-            slot: slot(i),
-            ..Candidate::default()
-        };
-        let can_enter = |top: &Top, one: &Candidate| {
-            one.rank >= top.threshold_for(one.slot) && is_offered(one.slot)
-        };
-        scan(level, bounds, leaders.threshold(), |i, bound| {
-            let candidate = as_candidate(i, bound);
-            if can_enter(&leaders, &candidate) {
-                leaders.offer(candidate);
+        scan(level, bounds, slots, &mut leaders, |leaders, i| {
+            let (rank, slot) = (bounds[i].into(), slots[i]);
+            if is_offered(slot) {
+                leaders.offer(Candidate { rank, turn: i as u64, slot, ..Candidate::default() });
             }
-            leaders.threshold()
         });
         leaders.drain_into(&mut queue)?;
         for leader in queue.drain(..) {
             bounds[leader.turn as usize] = f32::NEG_INFINITY;
-            if can_enter(&self.top, &leader) {
+            if leader.rank >= self.top.threshold_for(leader.slot) {
                 score(self, leader.turn as usize);
             }
         }
-        let mut rest = Vec::new();
-        reserve(&mut rest, bounds.len(), "a search")?;
-        scan(level, bounds, self.top.threshold(), |i, bound| {
-            rest.extend(can_enter(&self.top, &as_candidate(i, bound)).then_some((bound, i as u32)));
-            self.top.threshold()
+        let (mut rest, mut room) = (Vec::new(), Ok(()));
+        scan(level, bounds, slots, &mut self.top, |_, i| {
+            if room.is_ok() && is_offered(slots[i]) {
+                room = reserve(&mut rest, 1, "a search").map(|()| rest.push((bounds[i], i as u32)));
+            }
         });
+        room?;
         // A threshold rises soonest if the likeliest go first.
         rest.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
         for (bound, i) in rest {
-            if f64::from(bound) >= self.top.threshold_for(slot(i as usize)) {
+            if f64::from(bound) >= self.top.threshold_for(slots[i as usize]) {
                 score(self, i as usize);
             }
         }
@@ -70,26 +61,32 @@ impl Search {
     }
 }
 
-/// Visits the bounds that reach a threshold, which each visit gives anew.
+/// Visits the indices whose bounds reach their thresholds in `top`, which a visit may raise.
 #[inline]
 fn scan(
     level: Level,
     bounds: &[f32],
-    mut threshold: f64,
-    mut visit: impl FnMut(usize, f32) -> f64,
+    slots: &[Slot],
+    top: &mut Top,
+    mut visit: impl FnMut(&mut Top, usize),
 ) {
-    let below = |threshold: f64| -round_up(-threshold).min(f32::MAX);
+    const SPAN: usize = 64;
     dispatch!(level, |lanes| {
-        let mut reach = below(threshold);
-        for (panel, &bounds) in bounds.as_chunks::<LANES>().0.iter().enumerate() {
-            let mut bits = lanes.within(bounds, reach, f32::NAN);
+        for (span, (bounds, slots)) in bounds.chunks(SPAN).zip(slots.chunks(SPAN)).enumerate() {
+            let (reach, mut bits) = (-round_up(-top.threshold()).min(f32::MAX), 0_u64);
+            for (i, &eight) in bounds.as_chunks::<LANES>().0.iter().enumerate() {
+                bits |= u64::from(lanes.within(eight, reach, f32::NAN)) << (LANES * i);
+            }
+            // Most of these fail their group's threshold, so they are sifted with no branch.
+            let mut sifted = 0_u64;
             while bits != 0 {
-                let lane = bits.trailing_zeros() as usize;
-                let now = visit(LANES * panel + lane, bounds[lane]);
-                if now != threshold {
-                    (threshold, reach) = (now, below(now));
-                }
+                let i = bits.trailing_zeros() as usize;
+                sifted |= u64::from(f64::from(bounds[i]) >= top.threshold_for(slots[i])) << i;
                 bits &= bits - 1;
+            }
+            while sifted != 0 {
+                visit(top, SPAN * span + sifted.trailing_zeros() as usize);
+                sifted &= sifted - 1;
             }
         }
     });

@@ -86,7 +86,7 @@ impl Top {
     }
 
     /// The [`threshold`](Self::threshold), or that of a label's group if it is higher.
-    #[inline]
+    #[inline(always)]
     pub fn threshold_for(&self, slot: Slot) -> f64 {
         let standing =
             self.groups.as_ref().and_then(|it| self.standings.get(it.of.get(slot) as usize));
