@@ -28,6 +28,18 @@ def test_simulate_gives_the_items_rows_to_their_labels(command, files):
     assert Learner.load("m").to_bytes() == twin.to_bytes()
 
 
+def test_the_flags_that_a_refusal_of_items_advises_apply_to_them(command, files):
+    rows = (f"t{k},{k % 3},{k if k else '1e999'}\n" for k in range(12))
+    Path("odd").write_text("topic,floor,code\n" + "".join(rows))
+    line = "simulate rows --tags tags --items odd --save m"
+    assert "give --ignore or --categories 'code'" in command(line).err
+    command(f"{line} --ignore code --categories floor")
+    assert Learner.load("m").label_features == {"floor": ["0", "1", "2"]}
+    assert "there is no column 'cod'" in command(f"{line} --ignore cod").err
+    assert "there is no column 'cod'" in command(f"{line} --categories cod").err
+    assert "columns of --items" in command("simulate rows --tags tags --categories night").err
+
+
 def test_the_new_options_have_flags(command, files):
     flags = "--no-sharing --growth 0.25 --sampling centred --no-rescale"
     options = command(f"simulate rows --tags tags {flags} --json").json["options"]

@@ -59,6 +59,7 @@ def test_ips_and_snips_are_their_formulas():
     assert result.effective_size == pytest.approx(weights.sum() ** 2 / (weights @ weights) / 2)
 
 
+@pytest.mark.filterwarnings("ignore:.*were not eligible")
 @pytest.mark.filterwarnings("ignore:.*no row has a click")
 @pytest.mark.parametrize(
     ("requests", "epsilon", "world"),
@@ -143,6 +144,7 @@ def test_the_logged_slate_is_not_called_better_before_exploration_has_had_its_sa
     assert holds(it.lift, truth(FIXED) - truth(FIXED, 0.02))
 
 
+@pytest.mark.filterwarnings("ignore:.*were not eligible")
 def test_heavy_choices_that_were_never_shown_are_allowed_for_amid_noisy_weights():
     """Of 300 labels, the policy differs in a twentieth of the requests, where it always earns."""
     hits = []

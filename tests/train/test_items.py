@@ -100,6 +100,13 @@ def test_a_model_goes_on_with_new_items_and_new_rows(log):
         shortlist.train(log, model=model, items=ITEMS.head(2))
 
 
+def test_a_gap_that_the_model_cannot_take_is_blamed_on_the_items(log, tmp_path):
+    ITEMS.assign(year=[1995, None, 2017, 1979]).to_csv(tmp_path / "films.csv", index=False)
+    model = Learner(ROWS, ["age"], label_features=SCHEMA, size=2)
+    with pytest.raises(DataFileError, match=r"films\.csv, line 3: 'year' has no number"):
+        shortlist.train(log, model=model, items=tmp_path / "films.csv")
+
+
 def test_a_label_with_no_item_has_missing_features(log):
     with pytest.warns(
         UserWarning, match="no row for 1 label, whose features count as missing: '12'"

@@ -11,9 +11,10 @@ import numpy as np
 
 from .._files import replacing
 from .._log import options_to_json
-from .._logs import LogOptions, read_items
+from .._logs import LogOptions, item_columns, read_items
 from .._report._extra import require_matplotlib
 from .._report._study import Study
+from .._tables import Header, read_named
 from .._textio import Messages, counted
 from ..datasets import Dataset, SparseMatrix, load, synthetic
 from ._console import note, tell, warn
@@ -58,6 +59,9 @@ def add_parser(subparsers: Subparsers) -> None:
     parser.add_argument("file", nargs="?", metavar="FILE", help=formats)
     parser.add_argument(
         "--items", metavar="FILE", help="a table with a row of features for each label"
+    )
+    parser.add_argument(
+        "--categories", metavar="COLUMNS", help="columns of --items to read as categories"
     )
 
     add = parser.add_argument_group("reading FILE").add_argument
@@ -157,6 +161,13 @@ def _check_outputs(args: argparse.Namespace, plan: Plan) -> None:
 
 def _read(args: argparse.Namespace) -> Dataset:
     reading = {name: value for name in _READING if (value := getattr(args, name)) is not None}
+    if args.categories is not None and args.items is None:
+        raise ValueError("--categories names columns of --items, but none is given")
+    # A pipe cannot be read twice.
+    if args.ignore is not None and os.path.isfile(args.items or ""):
+        header = Header(item_columns(args.items, args.encoding), Messages(args.items), None)
+        named = read_named("ignore", args.ignore)
+        reading["ignore"] = replace(named, optional=frozenset(filter(header.matches, named.names)))
     if args.file is None:
         if reading:
             raise ValueError(f"--{next(iter(reading))} says how to read a FILE, but none is given")
@@ -169,7 +180,10 @@ def _read(args: argparse.Namespace) -> Dataset:
 
 def _items(args: argparse.Namespace, data: Dataset) -> dict[str, Any]:
     messages, labels = Messages(args.items), list(data.label_names)
-    items = read_items(args.items, messages, LogOptions.of({"encoding": args.encoding}), labels)
+    flags = ("ignore", "categories", "decimal", "encoding")
+    options = LogOptions.of({name: getattr(args, name) for name in flags})
+    items = read_items(args.items, messages, options, labels)
+    Header(items.names, messages, None).pick(options.categories)
     met = len(np.unique(data.X.indices)) if isinstance(data.X, SparseMatrix) else data.X.shape[1]
     rows = items.rows_for(None, met)
     rows.check_overlap(labels)

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import chain, islice, zip_longest
 from typing import Any
 
+import numpy as np
+
 from .._core import LoggedRow
 from .._learner import Learner
 from .._logs import FAULTS, Change, Event, Follower, LedgerLog, Log, Request, Start, fault
@@ -251,7 +253,8 @@ class FunctionJudge(Judge):
     def _report(self) -> None:
         super()._report()
         if self._straying:
-            some = ", ".join(repr(id)[:40] for id in self._strays)
+            ids = (id.item() if isinstance(id, np.generic) else id for id in self._strays)
+            some = ", ".join(repr(id)[:40] for id in ids)
             self._messages.warn(
                 f"in {counted(self._straying, 'request')} the policy returned ids that were not "
                 f"eligible, such as {some}; they count as unsupported"

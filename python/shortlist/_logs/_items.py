@@ -1,5 +1,6 @@
 """A table with a row of features for each label."""
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -92,8 +93,23 @@ class Items:
                 "it has no column that describes the labels; add some, or leave out --items"
             )
         rows = encoding.rows(self._lines, self._columns)
+        if encoding.has_gaps() and model is not None and model.options.get("missing") != "mean":
+            self._refuse_gaps(encoding, rows)
         encoding.report()
         return ItemRows(self.labels, rows, encoding, model, self._messages)
+
+    def _refuse_gaps(self, encoding: Encoding, rows: list[Any]) -> None:
+        names = [name for feature in encoding.used.values() for name in feature.names]
+        for line, row in zip(self._lines, rows, strict=True):
+            for name, value in zip(
+                names, row.values() if isinstance(row, dict) else row, strict=True
+            ):
+                if isinstance(value, float) and math.isnan(value):
+                    raise self._messages.error(
+                        f"{quote(name)} has no number, and the model takes no missing values; "
+                        "fill it in",
+                        line,
+                    )
 
     def _check_labels(self, name: str) -> None:
         first: dict[Id, int] = {}
@@ -163,6 +179,11 @@ class ItemRows:
         self._absent[id] = None
         self.has_gaps |= self._has_numbers
         return self._blank
+
+
+def item_columns(path: str, encoding: str | None) -> list[str]:
+    with _open(Messages(path), encoding) as table:
+        return list(table.names)
 
 
 def read_items(

@@ -22,9 +22,13 @@ class Named:
     names: tuple[str, ...] = ()
     positions: tuple[int, ...] = ()
     whole: str | None = None
+    optional: frozenset[str] = frozenset()
+    """The names that a table need not have, since another does."""
 
 
 def read_named(argument: str, value: Any) -> Named:
+    if isinstance(value, Named):
+        return value
     if isinstance(value, str):
         return Named(tuple(name.strip() for name in value.split(",") if name.strip()), whole=value)
     if isinstance(value, Iterable) and not isinstance(value, bytes | dict):

@@ -40,6 +40,8 @@ class Header:
         picked = []
         for name in [named.whole] if named.whole and self.matches(named.whole) else named.names:
             found = self.matches(name) or self._parts(name)
+            if not found and name in named.optional:
+                continue
             picked += found if found and (repeats or not self.matches(name)) else [self.one(name)]
         for position in named.positions:
             if not -len(self.names) <= position < len(self.names):

@@ -41,7 +41,9 @@ class Options:
         """An option that cannot take effect is an error."""
         for name in names:
             value = getattr(self, name)
-            if value is not None and value not in (Named(), Named(whole="")):
+            if isinstance(value, Named) and not value.positions:
+                value = (set(value.names) - value.optional) or None
+            if value is not None:
                 raise messages.error(f"the {name} option does not apply to {format}; leave it out")
 
 
