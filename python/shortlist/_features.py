@@ -22,9 +22,11 @@ class Hashed:
 
     buckets: int = 2**20
     # Of a model that was trained on a file: the names under which a whole number is an id, as its
-    # digits would be, and those under which a string is split into words.
+    # digits would be; those under which a string is split into words; and those under which it
+    # spells a number.
     _ids: tuple[str, ...] = field(default=(), kw_only=True, repr=False, compare=False)
     _text: tuple[str, ...] = field(default=(), kw_only=True, repr=False, compare=False)
+    _spelt: tuple[str, ...] = field(default=(), kw_only=True, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         _check_buckets(self)
@@ -55,6 +57,14 @@ class Text:
 
 class IdCategories(list[int | str]):
     """A schema's categories, among which a whole number and its digits are the same."""
+
+
+class SpeltNumber(float):
+    """A schema's type for a number that a string may spell, as it did in the model's file."""
+
+
+def is_number_type(kind: object) -> bool:
+    return kind is float or kind is SpeltNumber
 
 
 def _check_buckets(features: Hashed | Text) -> None:

@@ -34,11 +34,14 @@ def printed_names(cell: str) -> list[str] | str:
 class Columns:
     """A learner's features: those that take `words`, and those that take `numbers`.
 
-    With None for the latter, any other name is a number's.
+    With None for the latter, any other name may be a number's. A string is a number only under the
+    names that are `spelt`.
     """
 
-    def __init__(self, words: Collection[str], numbers: Collection[str] | None) -> None:
-        self._words, self._numbers = words, numbers
+    def __init__(
+        self, words: Collection[str], numbers: Collection[str] | None, spelt: Collection[str]
+    ) -> None:
+        self._words, self._numbers, self._spelt = words, numbers, spelt
 
     def respelt(self, row: Mapping[Any, Any]) -> dict[Any, Any] | None:
         """None if there is nothing to change."""
@@ -52,13 +55,15 @@ class Columns:
             yield key, value
         elif key in self._words:
             yield key, _as_words(key, value)
+        elif key in self._spelt:
+            yield key, _as_spelt(value)
         elif self._numbers is not None and key in self._numbers:
-            yield key, _as_number(key, value)
+            yield key, _as_spelt(value) if is_id_name(key) else _as_number(value)
         elif (inner := self._inner(key, value)) is not None:
             for name, item in inner:
                 yield from self._parts(f"{key}.{name}", item, depth + 1)
         else:
-            yield key, value if self._numbers is not None else _as_number(key, value)
+            yield key, value if self._numbers is not None else _as_number(value)
 
     def _inner(self, key: str, value: Any) -> list[tuple[Any, Any]] | None:
         names = (*self._words, *(self._numbers or ()))
@@ -91,12 +96,20 @@ def _vector(cell: str, length: int) -> list[Any] | None:
         return None
 
 
-def _as_number(name: str, value: Any) -> Any:
-    """Yes and no are 1 and 0, and an id may be its digits. Any other string stays one."""
+def _as_spelt(value: Any) -> Any:
+    """A string such as 1,234, whose number depends on the decimal mark, stays one."""
     if not isinstance(value, str):
         return value
-    if (amount := number(value)) is not None:
-        return amount if is_id_name(name) else value
+    readings = {number(value, mark) for mark in (".," if "," in value else ".")} - {None}
+    if len(readings) == 1:
+        return readings.pop()
+    return None if is_missing_number(value) else _as_number(value)
+
+
+def _as_number(value: Any) -> Any:
+    """Yes and no are 1 and 0. Any other string stays one."""
+    if not isinstance(value, str) or number(value) is not None:
+        return value
     if is_missing_number(value) and not value.strip().isalpha():
         return None
     return value if (flag := truth(value)) is None else float(flag)

@@ -219,10 +219,17 @@ class Table:
     def records(self) -> list[dict[str, Any]]:
         records: list[dict[str, Any]] = [{} for _ in range(len(self._native))]
         for name in self.names:
-            values = self._numbers(name).tolist() if self._is_numeric(name) else self._values(name)
+            values = self._unrounded(name) if self._is_numeric(name) else self._values(name)
             for record, value in zip(records, values, strict=True):
                 record[name] = value
         return records
+
+    def _unrounded(self, name: Any) -> list[Any]:
+        """Floats, unless those would round an id."""
+        numbers = self._numbers(name)
+        if not (np.abs(numbers) >= 2**53).any():
+            return list(numbers.tolist())
+        return [math.nan if value is None else value for value in self._values(name)]
 
     def _is_numeric(self, name: Any) -> bool:
         if name in self._read:

@@ -6,13 +6,17 @@ array in C order, a `Sparse`, or a list of rows. Values are checked later, by th
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress
-from typing import Any, NamedTuple, Protocol
+from functools import cached_property
+from itertools import chain, compress
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _frames
+
+if TYPE_CHECKING:
+    from ._file_rows import Columns
 
 _UNCLEAR_INDEX = (
     "could be ids or only old row numbers: give it a name if it holds the ids, or else use "
@@ -46,6 +50,10 @@ class Layout:
     """How many features there were before each addition, and are now."""
     widths: Sequence[int] = ()
     """Likewise, how many columns."""
+    recorded: Sequence[str] = ()
+    """The names that a hashed learner knows to hold ids or text."""
+    spelt: Sequence[str] = ()
+    """The names under which a string spells a number."""
 
     def is_matrix(self, x: Any) -> bool:
         if _is_sparse(x):
@@ -149,17 +157,18 @@ class Layout:
         is_encoded = len(x) in self.widths and not any(isinstance(value, str) for value in x)
         return is_encoded or len(x) in self.counts
 
-    def respelt(self, row: dict[Any, Any], recorded: Sequence[str] = ()) -> dict[Any, Any] | None:
-        """The row as shortlist would have read it from a file; None if that is no different.
+    def respelt(self, row: dict[Any, Any]) -> dict[Any, Any] | None:
+        """The row as shortlist would have read it from a file; None if that is no different."""
+        return None if self._file_columns is None else self._file_columns.respelt(row)
 
-        `recorded` are the names that a hashed learner knows to hold ids or text.
-        """
+    @cached_property
+    def _file_columns(self) -> "Columns | None":
         from ._file_rows import Columns
 
         if self.names is None:
-            return Columns(recorded, None).respelt(row) if recorded else None
+            return Columns(self.recorded, None, self.spelt) if self.recorded or self.spelt else None
         words = set(compress(self.names, self.categorical))
-        return Columns(words, set(self.names) - words).respelt(row)
+        return Columns(words, set(self.names) - words, self.spelt)
 
     def _check_keys(self, argument: str, row: dict[Any, Any]) -> None:
         """Every feature must be there: whole, in parts, or encoded as in `region=north`."""
@@ -196,7 +205,9 @@ class Layout:
                 if len(wanted) in self.widths[:-1] and self._has_categories(len(wanted)):
                     return table.records()
             if self._has_categories(len(table.names)):
-                return table.rows(self.categorical[: len(table.names)])
+                rows = table.rows(self.categorical[: len(table.names)])
+                # Only a row with names can be respelt.
+                return table.records() if is_named and _has_lists(rows) else rows
             return table.numbers()
         except (TypeError, ValueError):
             records = table.records() if is_named else []
@@ -204,7 +215,7 @@ class Layout:
                 raise
             if set(table.names) != set(self._wanted(table.names)):
                 self._check_keys("X", records[0])
-            elif not any(map(self.respelt, records[:100])):
+            elif not any(map(self.respelt, records)):
                 raise
             return records
 
@@ -222,6 +233,10 @@ def by_label(name: str, Y: Any, learner: _HasLabels) -> Any:
     if isinstance(Y, list | tuple) and not Y:
         return np.empty((0, len(learner.labels)))
     return _borrowable(name, _array(name, Y, 2, "a matrix with a column for each label"))
+
+
+def _has_lists(rows: list[list[Any]]) -> bool:
+    return not set(map(type, chain.from_iterable(rows))) <= {str, int, float, bool, type(None)}
 
 
 def _names_ids(index: Any) -> bool:

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from ._claims import Claim, claim
 from ._core import LOG_OPENING
 from ._errors import DataFileError
-from ._features import Hashed, IdCategories, Text
+from ._features import Hashed, IdCategories, SpeltNumber, Text
 from ._types import Features
 
 CHANGES = (
@@ -76,7 +76,7 @@ def options_to_json(options: dict[str, Any]) -> dict[str, Any]:
 
 def features_to_json(features: Features) -> Any:
     if isinstance(features, Hashed):
-        roles = {"ids": features._ids, "text": features._text}
+        roles = {"ids": features._ids, "text": features._text, "spelt": features._spelt}
         return {"hashed": features.buckets} | {role: of for role, of in roles.items() if of}
     if isinstance(features, dict):
         # A list, since the order of a JSON object's members does not survive every tool.
@@ -88,8 +88,8 @@ def features_from_json(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     if "hashed" in value:
-        ids, text = (tuple(value.get(role, ())) for role in ("ids", "text"))
-        return Hashed(value["hashed"], _ids=ids, _text=text)
+        ids, text, spelt = (tuple(value.get(role, ())) for role in ("ids", "text", "spelt"))
+        return Hashed(value["hashed"], _ids=ids, _text=text, _spelt=spelt)
     return {name: _kind_from_json(kind) for name, kind in value["schema"]}
 
 
@@ -98,13 +98,13 @@ def _kind_to_json(kind: Any) -> Any:
         return {"text": kind.buckets}
     if isinstance(kind, IdCategories):
         return {"ids": kind}
-    return None if kind is float else kind
+    return "spelt" if kind is SpeltNumber else None if kind is float else kind
 
 
 def _kind_from_json(kind: Any) -> Any:
     if isinstance(kind, dict):
         return Text(kind["text"]) if "text" in kind else IdCategories(kind["ids"])
-    return float if kind is None else kind
+    return SpeltNumber if kind == "spelt" else float if kind is None else kind
 
 
 @contextlib.contextmanager

@@ -54,3 +54,13 @@ def test_tables_that_look_like_them_stay_tables(read, refusal):
     assert read("1 | 5 | 0\n2 | 6 | 1\n", labels="last:1").X.tolist() == [[1, 5], [2, 6]]
     assert read("t,x\n__label__a,5\n", tags="t").X.tolist() == [[5]]
     assert "say which of the columns" in refusal("x | y\n1 | 0\n2 | 1\n")
+
+
+@pytest.mark.parametrize("options", [{}, {"tags": "1"}])
+def test_a_tag_that_touches_the_bar_does_not_make_a_table(read, refusal, options):
+    text = "1,2 ex1|f a:1 b:2\n2 ex2|f b:3\n" * 20
+    if options:
+        assert "does not apply to Vowpal Wabbit" in refusal(text, **options)
+    else:
+        data = read(text)
+        assert (data.label_names, data.feature_names) == (["1", "2"], ["f^a", "f^b"])

@@ -28,6 +28,11 @@ COLUMNS = {
         "likes",
         lambda rng: rng.choice(["New York", "Jazz", "tea"], rng.integers(3)).tolist(),
     ),
+    "long ids": ("user_id", lambda rng: 10**17 + int(rng.integers(140))),
+    "quoted numbers": ("store", lambda rng: f"0{rng.integers(100, 110)}"),
+    "money": ("price", lambda rng: f"${rng.integers(99)}"),
+    "objects": ("genres", lambda rng: [{"id": 1, "name": "xyz"[rng.integers(3)]}]),
+    "lists of ids": ("seen", lambda rng: rng.integers(1, 9, rng.integers(1, 5)).tolist()),
     "vectors": ("v", lambda rng: (rng.integers(9, size=2) / 4 + 0.25).tolist()),
 }
 CELLS = {
@@ -54,7 +59,9 @@ def handed_over(path, format, names):
     )
     frame, polars = frame[names].head(30), getattr(pl, f"read_{kind}")(path)[names].head(30)
     forms = [frame, polars, frame.to_dict("records"), polars.to_dicts()]
-    forms.append([row for _, row in frame.iterrows()])
+    # Beside a float, pandas rounds a long id.
+    if not (frame.select_dtypes("integer") > 2**53).any(axis=None):
+        forms.append([row for _, row in frame.iterrows()])
     if format == "jsonl":
         records = map(json.loads, path.read_text().splitlines()[:30])
         forms.append([{name: record[name] for name in names} for record in records])
@@ -166,6 +173,40 @@ def test_an_earlier_hashed_model_goes_on_taking_lists_of_words(tmp_path):
         row = {"user_id": str(1000 + i % 3), "query": ["cheap", "flights", "to", str(i)]}
         twin.update(row, ["a"], rewards=[i % 2])
     assert learner.to_bytes() == twin.to_bytes()
+
+
+def test_an_earlier_hashed_model_goes_on_taking_a_printed_list_for_one_token(tmp_path):
+    likes = ["['news', 'art']", "['sport']"] * 20
+    pd.DataFrame({"label": "a", "click": [1, 0] * 20, "likes": likes}).to_csv(
+        tmp_path / "log", index=False
+    )
+    twin = Learner(["a"], Hashed(), size=1)
+    learner = shortlist.train(tmp_path / "log", model=twin).learner
+    for i, cell in enumerate(likes):
+        twin.update({"likes": cell}, ["a"], rewards=[1 - i % 2])
+    assert learner.to_bytes() == twin.to_bytes()
+
+
+def test_a_frame_may_need_respelling_only_far_down():
+    frame = pd.DataFrame({"vip": [None] * 150 + ["yes", "no"] * 100, "label": "a", "click": 1})
+    learner = shortlist.train(frame).learner
+    expected = learner.margins([[None]] * 150 + [[1], [0]] * 100)
+    assert learner.margins(frame[["vip"]]).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("users", [3, 150])
+def test_a_spelt_number_is_kept_in_a_log_and_is_never_a_token(tmp_path, users):
+    rows = [{"user": f"u{i % users}", "price": f"${i % 7}"} for i in range(450)]
+    learner = shortlist.train(pd.DataFrame(rows).assign(label="a", click=1)).learner
+    for price in ("1,234", "dear"):
+        with pytest.raises(TypeError, match="it must be a number"):
+            learner.select({"user": "u1", "price": price})
+    fresh = Learner(["a"], learner.features, size=1)
+    ledger = shortlist.Ledger(fresh, log=tmp_path / "log")
+    ledger.select(rows[3], id="r")
+    ledger.click("r", "a")
+    ledger.settle(now=1e12)
+    assert shortlist.train(tmp_path / "log").learner.to_bytes() == fresh.to_bytes()
 
 
 def test_a_model_reads_a_later_file_as_it_read_the_first(tmp_path):

@@ -7,19 +7,21 @@ from itertools import count
 from typing import Any, Protocol
 
 from .._core import split_words
-from .._features import Hashed, Text
+from .._features import Hashed, SpeltNumber, Text, is_number_type
 from .._tables import (
     MOST_CATEGORIES,
     Decimal,
     Header,
     Kind,
     Refuse,
+    are_spelt,
     categories,
     decimal_mark,
     hashed_features,
     holds_structures,
     is_id_name,
     kind_of,
+    kind_of_words,
     missing_words,
     read_numbers,
     schema_categories,
@@ -61,6 +63,7 @@ class Encoding:
     `kind` is the learner's argument that these columns are for, such as `label_features`.
     Label features are kept narrower beside many `request_columns`. The table may lack those of
     the model's that were `added`.
+    `is_text` says that the table is separated text, whose lists are therefore printed ones.
     `by_row` says that each row is a request. `used` has the feature for each column that is one.
     """
 
@@ -77,6 +80,7 @@ class Encoding:
         by_row: bool,
         request_columns: int = 0,
         added: Collection[str] = (),
+        is_text: bool = False,
     ) -> None:
         self._survey, self._forced, self._messages = survey, forced, messages
         self._by_row, self._is_fixed = by_row, isinstance(model, list | dict | int)
@@ -85,7 +89,7 @@ class Encoding:
         """Whether a schema is to be made that label or pair features have room for."""
         cells = (cell for each in survey.samples for cell in list(each.counts)[:200])
         self._decimal = replace(decimal, likely=decimal.likely or decimal_mark(cells))
-        self._request_columns = request_columns
+        self._request_columns, self._is_text = request_columns, is_text
         self._left_out: dict[str, list[str]] = {}
         self.used: dict[int, Feature] = {}
         if isinstance(model, list | dict):
@@ -189,7 +193,7 @@ class Encoding:
             self._left_out["not in the model"] = extra
 
     def _as_in_schema(self, name: str, kind: Any, sample: Sample) -> Feature:
-        if kind is float:
+        if is_number_type(kind):
             return Feature(name, Kind.NUMBER, self._numbers(sample))
         if isinstance(kind, Text):
             return Feature(name, Kind.TEXT, Words(split=False))
@@ -241,6 +245,10 @@ class Encoding:
         if self._is_numeric(sample):
             return Kind.NUMBER
         kind = kind_of(known, self._refusal_in(sample))
+        if kind is Kind.LIST and isinstance(self._model, Hashed) and self._is_text:
+            # A model with no record of the column takes a printed list for one token.
+            whole = kind_of_words(known)
+            kind = kind if whole is Kind.TEXT else whole
         if self._is_narrow and kind in (Kind.CATEGORY, Kind.ID) and are_joined_names(known):
             return Kind.TEXT
         if kind in (Kind.CATEGORY, Kind.DATE):
@@ -278,17 +286,25 @@ class Encoding:
         schema: dict[str, Any] = {}
         for at, feature in self.used.items():
             if feature.kind in (Kind.NUMBER, Kind.VECTOR):
-                schema |= dict.fromkeys(feature.names, float)
+                schema |= dict.fromkeys(feature.names, SpeltNumber if self._is_spelt(at) else float)
             elif at in kinds:
                 schema[feature.name] = kinds[at]
             elif isinstance(feature.reader, Categories) and feature.reader.categories:
                 cells = self._survey.samples[at].counts
                 schema[feature.name] = schema_categories(feature.reader.categories, cells)
             else:
-                return hashed_features({each.name: each.kind for each in self.used.values()})
+                # Any other string would be taken for a token.
+                spelt = (each.name for at, each in self.used.items() if self._is_spelt(at, True))
+                return hashed_features({each.name: each.kind for each in self.used.values()}, spelt)
         if all(kind is float for kind in schema.values()):
             return list(schema) or 0
         return schema
+
+    def _is_spelt(self, at: int, commas: bool = False) -> bool:
+        sample = self._survey.samples[at]
+        return self.used[at].kind is Kind.NUMBER and are_spelt(
+            sample.counts, has_strings=sample.has_strings, commas=commas
+        )
 
     def _narrow_kinds(self) -> dict[int, Any]:
         narrowed = Narrowed(

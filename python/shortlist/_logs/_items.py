@@ -67,6 +67,8 @@ class Items:
         self._forced = {new: kinds[old] for new, old in enumerate(kept) if old in kinds}
         self._columns = columns = [columns[place] for place in kept]
         self._survey = Survey([table.names[place] for place in kept], len(rows) + 1)
+        for sample, place in zip(self._survey.samples, kept, strict=True):
+            sample.has_strings = place in table.strings
         self._survey.add(self._lines, columns)
         self._decimal = Decimal(
             options.decimal, "." if table.delimiter is None else None, table.delimiter == ";"
@@ -203,7 +205,7 @@ def _open(messages: Messages, encoding: str | None) -> Iterator[RowStream]:
     with open_bytes(messages.file, messages) as (head, stream):
         if is_parquet(head):
             parquet = Parquet(stream, messages)
-            yield RowStream(parquet.names, parquet)
+            yield RowStream(parquet.names, parquet, strings=parquet.strings)
             return
         text = None if is_zip(head) else TextFile(stream, messages, encoding)
         format = None if text is None else text_format(text, has_columns=True)

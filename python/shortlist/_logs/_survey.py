@@ -20,6 +20,7 @@ class Sample:
     lines: dict[str, int] = field(default_factory=dict)
     """A line for each of those cells."""
     has_gaps: bool = False
+    has_strings: bool = False
     varying: int = 0
     """The number of requests whose rows differ in it."""
 

@@ -54,13 +54,17 @@ class TableLog:
         # JSON and Parquet write numbers in one way only.
         likely = "." if table.delimiter is None else None
         self._decimal = Decimal(options.decimal, likely, semicolons=table.delimiter == ";")
-        self._spool = spool
+        self._spool, self._is_text = spool, table.delimiter is not None
 
         with grouped(columns, names, first, rest, messages) as (columns, rows):
             _describe(columns, names, messages, propensities=propensities)
-            self._columns, self._has_strings = columns, columns.label in table.strings
+            self._columns = columns
+            self._has_strings = table.is_frame and columns.label in table.strings
             self._survey = Survey([names[at] for at in columns.others])
             self._pair_survey = Survey([names[at] for at in columns.pairs])
+            samples = (*self._survey.samples, *self._pair_survey.samples)
+            for sample, at in zip(samples, (*columns.others, *columns.pairs), strict=True):
+                sample.has_strings = at in table.strings
             self._sizes: Counter[int] = Counter()
             self._impressions = Impressions(columns, messages, propensities=propensities)
             parts = _counting(self._impressions.read(rows), " rows")
@@ -133,6 +137,7 @@ class TableLog:
             asked=kind != "features" or self._options.features is not None,
             by_row=self._columns.request is None,
             added=added_names(model, kind),
+            is_text=self._is_text,
         )
 
     def _start(

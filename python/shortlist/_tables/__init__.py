@@ -18,8 +18,16 @@ from ._csv import read_csv
 from ._frame import stream_frame
 from ._header import Header
 from ._json import read_json
-from ._kinds import MOST_CATEGORIES, Kind, hashed_features, is_id_name, kind_of, schema_categories
-from ._numbers import MAX_VALUE, Decimal, Refuse, plain_numbers, read_numbers
+from ._kinds import (
+    MOST_CATEGORIES,
+    Kind,
+    hashed_features,
+    is_id_name,
+    kind_of,
+    kind_of_words,
+    schema_categories,
+)
+from ._numbers import MAX_VALUE, Decimal, Refuse, are_spelt, plain_numbers, read_numbers
 from ._parquet import Parquet
 from ._printed import INTERVAL, STRING, Unreadable, is_structure
 from ._rows import Block, Row, Rows
@@ -57,6 +65,7 @@ __all__ = [
     "Rows",
     "Table",
     "Unreadable",
+    "are_spelt",
     "categories",
     "check_spelling",
     "check_text",
@@ -73,6 +82,7 @@ __all__ = [
     "is_structure",
     "is_value",
     "kind_of",
+    "kind_of_words",
     "missing_words",
     "names_in",
     "number",

@@ -30,7 +30,9 @@ def stream_frame(argument: str, frame: Any) -> RowStream:
 
     firsts = table.columns(0, 100)
     strings = {at for at, values in enumerate(firsts) if any(isinstance(v, str) for v in values)}
-    return RowStream([tidy(as_cell(str(name))) for name in table.names], rows(), strings=strings)
+    return RowStream(
+        [tidy(as_cell(str(name))) for name in table.names], rows(), strings=strings, is_frame=True
+    )
 
 
 def _cells(values: list[Any]) -> list[str]:

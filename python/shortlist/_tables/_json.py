@@ -12,7 +12,7 @@ from .._textio import TextFile, option, quote
 from ._cells import fold, is_missing, number, tidy
 from ._json_records import json_records
 from ._printed import DECODER, Unreadable
-from ._structures import as_cell, is_named_object, names_in
+from ._structures import as_cell, is_named_object, is_quoted_number, names_in
 from ._table import ITEM, Column, Table
 
 _DEEPEST = 32
@@ -37,6 +37,8 @@ class _Flattener:
         self._columns: dict[tuple[str, ...], Column] = {}
         self._folded: dict[tuple[str, ...], str] = {}
         self._vectors: dict[tuple[str, ...], int] = {}
+        # Lists of ids: their lengths, and the fault if they turn out to be uneven vectors.
+        self._ragged: dict[tuple[str, ...], tuple[set[int], ValueError]] = {}
         self.lines = array("q")
 
     def add(self, line: int, record: dict[str, Any]) -> None:
@@ -46,6 +48,9 @@ class _Flattener:
 
     def columns(self) -> list[Column]:
         """The columns. A null or [] in place of an object or a vector only leaves gaps in them."""
+        for lengths, fault in self._ragged.values():
+            if len(lengths) < 3:
+                raise fault
         parents = {path[:end] for path in self._columns for end in range(1, len(path))}
         for path, column in self._columns.items():
             if path in parents and (rows := column.rows()) is not None:
@@ -70,6 +75,7 @@ class _Flattener:
         column = self._columns.get(path)
         if column is None:
             column = self._columns[path] = Column(tidy(as_cell(".".join(path))))
+        column.has_strings = column.has_strings or is_quoted_number(value)
         column.put(len(self.lines) - 1, as_cell(value))
 
     def _spread(self, path: tuple[str, ...], value: dict[str, Any] | list[Any]) -> bool:
@@ -80,15 +86,42 @@ class _Flattener:
             words = [item for item in value if type(item) is str]
             if all(map(is_named_object, value)) or (words and not self._are_numbers(path, words)):
                 return False
-            length = self._vectors.setdefault(path, len(value))
-            if length != len(value):
-                ids = self._tags is None and all(str(item).isdigit() for item in value)
-                tags = f"if it lists the labels, use {option('tags', '.'.join(path))}; else "
-                problem = f"is a list of {len(value)} here but of {length} before"
-                raise self._refuse(path, problem, tags if ids else "")
+            if self._vectors.setdefault(path, len(value)) != len(value) or path in self._ragged:
+                self._note_uneven(path, value)
+                return False
             value = {str(at): item for at, item in enumerate(value)}
         for key, item in value.items():
             self._put((*path, key), item)
+        return True
+
+    def _note_uneven(self, path: tuple[str, ...], value: list[Any]) -> None:
+        """Whole numbers in lists of several lengths are ids, and not vectors."""
+        length, are_ids = self._vectors[path], all(str(item).isdigit() for item in value)
+        if path not in self._ragged:
+            tags = f"if it lists the labels, use {option('tags', '.'.join(path))}; else "
+            problem = f"is a list of {len(value)} here but of {length} before"
+            fault = self._refuse(path, problem, tags if are_ids and self._tags is None else "")
+            self._ragged[path] = {length}, fault
+            are_ids = are_ids and self._gather(path, length)
+        lengths, fault = self._ragged[path]
+        if not are_ids:
+            raise fault
+        lengths.add(len(value))
+
+    def _gather(self, path: tuple[str, ...], length: int) -> bool:
+        """Turns a vector's columns back into one of lists. False unless they hold whole numbers."""
+        count = len(self.lines) - 1
+        parts = [self._columns.pop((*path, str(at)), None) for at in range(length)]
+        items = [part.cells(count) for part in parts if part is not None]
+        if len(items) < length or not all(
+            cell.isdigit() for each in items for cell in each if cell
+        ):
+            return False
+        gaps = self._columns.pop(path, Column("")).cells(count)
+        column = self._columns[path] = Column(tidy(as_cell(".".join(path))))
+        for row, (gap, *ids) in enumerate(zip(gaps, *items, strict=True)):
+            if gap or ids[0]:
+                column.put(row, gap or ITEM + ITEM.join(ids))
         return True
 
     def _are_numbers(self, path: tuple[str, ...], words: list[str]) -> bool:

@@ -40,6 +40,11 @@ def kind_of(counts: Counter[str], refuse: Refuse) -> Kind:
     """The kind of a column that `read_numbers` declines, from the count of each cell."""
     if holds_structures(counts):
         return Kind.LIST if vector_length(counts, refuse) is None else Kind.VECTOR
+    return kind_of_words(counts)
+
+
+def kind_of_words(counts: Counter[str]) -> Kind:
+    """The same, with no look for structures."""
     missing = missing_words(counts)
     known = Counter({cell: count for cell, count in counts.items() if cell not in missing})
     if all(len(cell) < 50 and is_date(cell) for cell in known):
@@ -64,8 +69,8 @@ def schema_categories(names: Sequence[Id], cells: Iterable[str] = ()) -> list[Id
     return IdCategories(names) if has_numbers or has_variants else list(names)
 
 
-def hashed_features(kinds: Mapping[str, Kind], buckets: int = Hashed().buckets) -> Hashed:
-    """Features that record which of these columns hold names, and which free text."""
+def hashed_features(kinds: Mapping[str, Kind], spelt: Iterable[str]) -> Hashed:
+    """Features that record which of these columns hold names, which text, and which are `spelt`."""
     ids = (name for name, kind in kinds.items() if kind in (Kind.CATEGORY, Kind.ID, Kind.LIST))
     text = (name for name, kind in kinds.items() if kind is Kind.TEXT)
-    return Hashed(buckets, _ids=tuple(ids), _text=tuple(text))
+    return Hashed(_ids=tuple(ids), _text=tuple(text), _spelt=tuple(spelt))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -20,6 +20,8 @@ from ._table import Column
 MAX_VALUE = 1e30
 _COULD_BE_THOUSANDS = re.compile(r"[^.]*|\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*")
 _DIGIT = re.compile(r"\d")
+_WITH_A_POINT = re.compile(r"[-+.\deE\s]*+")
+_WITH_A_MARK = re.compile(r"[-+.,\deE\s]*+")
 
 Refuse = Callable[[str, str], ValueError]
 """Makes the error for a cell, given the cell and what is wrong with it."""
@@ -58,6 +60,16 @@ def plain_numbers(column: Column, decimal: Decimal) -> NDArray[np.float64] | Non
         return values
     mark = decimal.given or decimal_mark(column.first_cells(50)) or decimal.likely
     return column.plain_numbers(mark or ".")
+
+
+def are_spelt(cells: Iterable[str], *, has_strings: bool, commas: bool = False) -> bool:
+    """Whether other readers hand over some of these numbers as strings, as they do $12 and 5%.
+
+    `has_strings` says that the file has them as strings. With `commas`, 1,5 counts too.
+    """
+    plain = _WITH_A_POINT if commas else _WITH_A_MARK
+    numbers = (cell for cell in cells if _DIGIT.search(cell))
+    return any(has_strings or not plain.fullmatch(cell) for cell in numbers)
 
 
 def _plainly(cells: list[str], decimal: Decimal) -> NDArray[np.float64] | None:

@@ -16,7 +16,7 @@ _CELLS_AT_ONCE = 500_000
 
 
 class Parquet:
-    """The columns' `names` and, by iterating, each row's number and cells.
+    """The columns' `names`, which of them hold `strings`, and each row's number and cells.
 
     A struct's fields are columns, as `a.b`, unless it is named in `whole`. A list is a cell of
     JSON. The cells of an `ignored` column are not read.
@@ -44,7 +44,10 @@ class Parquet:
             self._file = pyarrow.parquet.ParquetFile(stream)
             schema = self._file.schema_arrow
             empty = [pyarrow.nulls(0, field.type) for field in schema]
-            self.names = [name for name, _ in self._leaves(schema.names, empty)]
+            leaves = list(self._leaves(schema.names, empty))
+        self.names = [name for name, _ in leaves]
+        types = (getattr(values.type, "value_type", values.type) for _, values in leaves)
+        self.strings = {at for at, kind in enumerate(types) if "string" in str(kind)}
         if not self.names:
             raise messages.error("it has no columns; check the export that wrote it")
 
@@ -58,6 +61,8 @@ class Parquet:
 
     def table(self) -> Table:
         columns = [Column(name) for name in self.names]
+        for at in self.strings:
+            columns[at].has_strings = True
         count = 0
         for batch in self._batches():
             count += batch[0].count(CELL) + 1

@@ -13,7 +13,7 @@ from .._textio import TextFile
 from ._cells import tidy
 from ._json_records import json_records
 from ._rows import Row, Rows
-from ._structures import as_cell
+from ._structures import as_cell, is_quoted_number
 
 _ROWS_AT_ONCE = 256
 _MOST_KEYS = 100_000
@@ -30,6 +30,7 @@ class RowStream:
     """None where cells are not separated text."""
     strings: Collection[int] = ()
     """The columns that are known to hold strings, whatever those look like."""
+    is_frame: bool = False
 
 
 def stream_csv(text: TextFile, expected: Collection[str], *, may_be_cut: bool = True) -> RowStream:
@@ -43,12 +44,14 @@ def stream_csv(text: TextFile, expected: Collection[str], *, may_be_cut: bool = 
 def stream_json(text: TextFile, *, may_be_cut: bool = True) -> Iterator[RowStream]:
     """Likewise. An object's keys are columns, as `a.b`, and a list is a cell of JSON."""
     places: dict[str, int] = {}
+    quoted: set[str] = set()
 
     def flattened() -> Iterator[Row]:
         for line, record in json_records(
             text, json.JSONDecoder(strict=False), may_be_cut=may_be_cut
         ):
-            found = {places.setdefault(key, len(places)): cell for key, cell in _leaves(record)}
+            leaves = _leaves(record, quoted)
+            found = {places.setdefault(key, len(places)): cell for key, cell in leaves}
             if len(places) > _MOST_KEYS:
                 problem = f"the records have over {_MOST_KEYS:,} keys; give each the same few"
                 raise text.messages.error(problem, line)
@@ -59,7 +62,8 @@ def stream_json(text: TextFile, *, may_be_cut: bool = True) -> Iterator[RowStrea
         if not places:
             raise text.messages.error("there are no rows of data; check the export")
         rows = ((line, cells + [""] * (len(places) - len(cells))) for line, cells in spool)
-        yield RowStream([tidy(as_cell(key)) for key in places], rows)
+        strings = {places[key] for key in quoted}
+        yield RowStream([tidy(as_cell(key)) for key in places], rows, strings=strings)
 
 
 @contextmanager
@@ -75,11 +79,16 @@ def spooled(rows: Iterable[Row]) -> Iterator[Iterator[Row]]:
         yield (row for _ in range(batches) for row in pickle.load(file))
 
 
-def _leaves(record: dict[str, Any], prefix: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
+def _leaves(
+    record: dict[str, Any], quoted: set[str], prefix: str = "", depth: int = 0
+) -> Iterator[tuple[str, str]]:
+    """The keys of numbers that are written as strings are added to `quoted`."""
     for key, value in record.items():
         if isinstance(value, dict) and depth < 32:
-            yield from _leaves(value, f"{prefix}{key}.", depth + 1)
+            yield from _leaves(value, quoted, f"{prefix}{key}.", depth + 1)
         elif type(value) is int:
             yield prefix + key, str(value)
         else:
+            if prefix + key not in quoted and is_quoted_number(value):
+                quoted.add(prefix + key)
             yield prefix + key, as_cell(value)

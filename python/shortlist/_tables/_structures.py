@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
-from ._cells import fold, is_missing, is_missing_number, truth
+from ._cells import fold, is_missing, is_missing_number, number, truth
 from ._numbers import MAX_VALUE, Refuse
 from ._printed import Number, Unreadable, is_bracketed, is_structure, parse
 from ._table import ITEM
@@ -124,6 +124,10 @@ def names_in(value: list[Any] | dict[str, Any]) -> list[str]:
 
 def is_named_object(value: Any) -> bool:
     return isinstance(value, dict) and _name_key(value) is not None
+
+
+def is_quoted_number(value: Any) -> bool:
+    return type(value) is str and len(value) < 40 and number(value) is not None
 
 
 def as_cell(value: Any) -> str:

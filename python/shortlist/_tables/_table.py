@@ -24,6 +24,8 @@ class Column:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.has_strings = False
+        """Whether its format tells strings from numbers, and has some of its numbers as strings."""
         self._packed: list[str] = []
         self._loose: list[str] = []
         self._rows = array("q")

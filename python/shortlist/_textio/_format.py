@@ -22,8 +22,10 @@ _LIBSVM_START = re.compile(rf"{_LABELS}\s++(?:-?[\d.]++|qid):|{_PAIR}")
 _LIBSVM_PAIRS = re.compile(rf"\S++(?:\s++{_PAIR}){{2,}}+")
 _LIBSVM_OTHER = re.compile(rf"(?:{_LABELS}|\d++\s++\d++(?:\s++\d++)?)\s*+(?:#.*)?")
 _FASTTEXT = re.compile(r"""(?<!\S)__label__[^\s,;|"]++,?(?!\S)""")
-_VOWPAL = re.compile(r"[^|\t]{0,2000}?(?:^|\s|\s'\S*)\|.*+(?<!\|)|[\d,]++\|\S*+ .*+|[\d, ]*+\t?\|")
-_VOWPAL_SURELY = re.compile(r"[\d,]*+ \|\S*+(?: ++[^\s:|]++:[-+.\de]++)++")
+_VOWPAL = re.compile(
+    r"[^|\t]{0,2000}?(?:^|\s|\s'\S*)\|.*+(?<!\|)|[\d,]++(?: [^\s|]++)?\|\S*+ .*+|[\d, ]*+\t?\|"
+)
+_VOWPAL_SURELY = re.compile(r"[\d,]*+ [^\s|]*+\|\S*+(?: ++[^\s:|]++:[-+.\de]++)++")
 _HEADER = re.compile(r"[^\W\d]\w*+(?: ?[,;|\t] ?\w++)++")
 _COUNTS = re.compile(r"\d++\s++\d++\s++\d++")
 

@@ -7,11 +7,14 @@ from itertools import chain, compress
 import numpy as np
 from numpy.typing import NDArray
 
+from .._features import SpeltNumber
 from .._tables import (
     Decimal,
     Header,
+    Kind,
     Named,
     Table,
+    are_spelt,
     decimal_mark,
     fold,
     is_packed_slate,
@@ -61,6 +64,7 @@ def from_table(table: Table, options: Options, messages: Messages) -> Dataset:
         rows = column.rows() if sparse and 2 * size < count else None
         keep = labels.known if rows is None else labels.known[rows]
         if size == len(keep) and (values := plain_numbers(column, decimal)) is not None:
+            cells = column.first_cells(100) if column.has_strings else []
             block: Block | None = numeric(
                 column.name, values if len(Y) == count else values[keep], len(Y)
             )
@@ -73,6 +77,8 @@ def from_table(table: Table, options: Options, messages: Messages) -> Dataset:
         if block is None:
             dates.append(column.name)
             continue
+        if block.kind is Kind.NUMBER and are_spelt(set(cells), has_strings=column.has_strings):
+            block.schema = {column.name: SpeltNumber}
         if rows is not None:
             rows = renumbered[rows[keep]]
             block.rows = rows if block.rows is None else rows[block.rows]

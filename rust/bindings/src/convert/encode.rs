@@ -86,7 +86,8 @@ impl Encoder {
                 push(entries, (found, 1.0))
             });
         }
-        if value.is_instance_of::<PyString>() || is_collection(value) {
+        let is_token = value.is_instance_of::<PyString>() || is_collection(value);
+        if is_token && !hashed.spelt.iter().any(|spelt| spelt == name) {
             each_value(value, |value| {
                 push(entries, (column(&token("a token in x", value)?), 1.0))
             })?;
@@ -219,6 +220,11 @@ fn loosely(id: &Id) -> Id {
     Id::Str(fraction.map_or_else(|| words.trim_end_matches('.').into(), |x| x.to_string().into()))
 }
 
+/// The names in a printed list; or the string, if it is none.
+fn printed_names<'py>(text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    text.py().import("shortlist._file_rows")?.call_method1("printed_names", (text,))
+}
+
 /// Visits the names in a value of a file's column, as any reader of that file may hand it over.
 fn each_name(
     value: &Bound<PyAny>,
@@ -228,7 +234,7 @@ fn each_name(
     let text = value.cast::<PyString>().ok().and_then(|text| text.to_str().ok());
     let list = text
         .filter(|text| text.trim_end().ends_with([']', '}', ')']))
-        .map(|_| value.py().import("shortlist._file_rows")?.call_method1("printed_names", (value,)))
+        .map(|_| printed_names(value))
         .transpose()?;
     each_value(list.as_ref().unwrap_or(value), |value| match category(value, what)? {
         Some(id) => visit(id),
@@ -257,8 +263,8 @@ pub fn encoded_column(schema: &Schema, key: &str) -> Option<u32> {
 
 /// Whether a model that was trained on a file has a string where that file had numbers.
 pub fn may_spell_numbers(hashed: &Hashed, key: &Bound<PyAny>, value: &Bound<PyAny>) -> bool {
-    let mut recorded = hashed.ids.iter().chain(&hashed.text).peekable();
-    recorded.peek().is_some()
+    let mut recorded = hashed.ids.iter().chain(&hashed.text);
+    hashed.is_from_a_file()
         && value.is_instance_of::<PyString>()
         && key.extract().is_ok_and(|key: &str| recorded.all(|name| name != key))
 }
@@ -284,6 +290,11 @@ pub fn words(
         check_room(text.len()?)?;
         let text =
             text.to_str().map_err(|_| wrong_value(&what(), value, "it must be valid Unicode"))?;
+        // The keys and escapes of a printed list are no words.
+        let is_printed = text.starts_with('[') && text.ends_with(']') && text.contains(['{', '\\']);
+        if is_printed && let Ok(names) = printed_names(value)?.extract::<Vec<String>>() {
+            return names.iter().try_for_each(|name| for_each_word(name, &mut visit));
+        }
         return for_each_word(text, visit);
     }
     if is_missing(value) {

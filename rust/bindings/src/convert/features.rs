@@ -32,12 +32,16 @@ pub fn features_of(of: Side, name: &str, value: &Bound<PyAny>) -> Outcome<Featur
             buckets: count("buckets", &value.getattr("buckets")?)?,
             ids: value.getattr("_ids")?.extract()?,
             text: value.getattr("_text")?.extract()?,
+            spelt: value.getattr("_spelt")?.extract()?,
         }));
     }
     if let Ok(schema) = value.cast::<PyMapping>() {
+        let spelt_number = class(value.py(), "SpeltNumber")?;
         let columns = each_item(name, &schema.items()?.into_any(), right, |item| {
-            let column = name_of(&item.get_item(0)?)?;
-            Ok(Column { kind: kind(of, name, &column, &item.get_item(1)?)?, name: column })
+            let (column, given) = (name_of(&item.get_item(0)?)?, item.get_item(1)?);
+            let spelt = given.is(&spelt_number);
+            let kind = if spelt { Kind::Number } else { kind(of, name, &column, &given)? };
+            Ok(Column { name: column, kind, spelt })
         })?;
         return Ok(Features::Named(Schema::new(columns, true)?));
     }
@@ -48,7 +52,7 @@ pub fn features_of(of: Side, name: &str, value: &Bound<PyAny>) -> Outcome<Featur
         return Err(wrong_type(name, value, right));
     }
     let names = each_item(name, value, right, |item| {
-        Ok(Column { name: name_of(item)?, kind: Kind::Number })
+        Ok(Column { name: name_of(item)?, kind: Kind::Number, spelt: false })
     })?;
     Ok(Features::Named(Schema::new(names, false)?))
 }
@@ -86,17 +90,19 @@ pub fn to_python<'py>(py: Python<'py>, features: &Features) -> PyResult<Bound<'p
         Features::Count(_) | Features::Grown(_) => {
             return Ok(PyInt::new(py, features.width()).into_any());
         }
-        Features::Hashed(Hashed { buckets, ids, text }) => {
+        Features::Hashed(Hashed { buckets, ids, text, spelt }) => {
             let roles = PyDict::new(py);
-            roles.set_item("_ids", PyTuple::new(py, ids)?)?;
-            roles.set_item("_text", PyTuple::new(py, text)?)?;
+            for (role, names) in [("_ids", ids), ("_text", text), ("_spelt", spelt)] {
+                roles.set_item(role, PyTuple::new(py, names)?)?;
+            }
             return class(py, "Hashed")?.call((buckets,), Some(&roles));
         }
         Features::Named(schema) => schema,
     };
     let types = PyDict::new(py);
-    for Column { name, kind } in schema.columns() {
+    for Column { name, kind, spelt } in schema.columns() {
         let kind = match kind {
+            Kind::Number if *spelt => class(py, "SpeltNumber")?,
             Kind::Number => py.get_type::<PyFloat>().into_any(),
             Kind::Text(buckets) => class(py, "Text")?.call1((buckets,))?,
             Kind::Categories { listed, ids } => {

@@ -113,10 +113,19 @@ impl RowReader {
             _ => (None, Vec::new()),
         };
         let hashed = matches!(*features, Features::Hashed(_));
+        let (recorded, spelt): (Vec<_>, Vec<_>) = match &*features {
+            Features::Hashed(it) => {
+                (it.ids.iter().chain(&it.text).collect(), it.spelt.iter().collect())
+            }
+            Features::Named(it) => {
+                (Vec::new(), it.columns().iter().filter(|it| it.spelt).map(|it| &it.name).collect())
+            }
+            _ => Default::default(),
+        };
         let (counts, widths): (Vec<_>, Vec<_>) = features.stages().into_iter().unzip();
         let layout = input(py)?.call_method1(
             "Layout",
-            (features.width(), names, categorical, hashed, counts, widths),
+            (features.width(), names, categorical, hashed, counts, widths, recorded, spelt),
         )?;
         let (encoder, absences) =
             (Encoder::new(&features, missing), (missing == Missing::Mean).then(Mutex::default));
@@ -282,11 +291,7 @@ impl RowReader {
         if !(is_doubtful || matches!(row, Err(Failure::Core(Error::Type(_) | Error::Value(_))))) {
             return row;
         }
-        let recorded = match &*self.features {
-            Features::Hashed(hashed) => hashed.ids.iter().chain(&hashed.text).collect(),
-            _ => Vec::new(),
-        };
-        match self.ask(dict.py(), "respelt", (dict, recorded))?.cast::<PyDict>() {
+        match self.ask(dict.py(), "respelt", (dict,))?.cast::<PyDict>() {
             Ok(respelt) => self.named(respelt.iter().collect()),
             Err(_) => row,
         }

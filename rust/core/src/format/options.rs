@@ -13,12 +13,13 @@ pub(super) fn write_features(features: &Features, out: &mut Writer) {
             out.u8(0);
             out.size(features.width());
         }
-        Features::Hashed(Hashed { buckets, ids, text }) => {
+        Features::Hashed(Hashed { buckets, ids, text, spelt }) => {
             out.u8(1);
             out.size(*buckets);
             if out.version > 1 {
-                out.list(ids.iter(), |out, name| out.text(name));
-                out.list(text.iter(), |out, name| out.text(name));
+                for names in [ids, text, spelt] {
+                    out.list(names.iter(), |out, name| out.text(name));
+                }
             }
         }
         Features::Named(schema) => {
@@ -26,7 +27,7 @@ pub(super) fn write_features(features: &Features, out: &mut Writer) {
             out.list(schema.columns().iter(), |out, column| {
                 out.text(&column.name);
                 match &column.kind {
-                    Kind::Number => out.u8(0),
+                    Kind::Number => out.u8(if column.spelt { 4 } else { 0 }),
                     Kind::Categories { listed, ids } => {
                         out.u8(1 + u8::from(*ids));
                         out.list(listed.iter(), Writer::id);
@@ -55,6 +56,7 @@ pub(super) fn read_features(from: &mut Reader) -> Result<Features> {
             buckets: from.size()?,
             ids: names(from)?,
             text: names(from)?,
+            spelt: names(from)?,
         }),
         kind @ (2 | 3) => {
             let columns = from.list(9, read_column)?;
@@ -66,15 +68,14 @@ pub(super) fn read_features(from: &mut Reader) -> Result<Features> {
 
 fn read_column(from: &mut Reader) -> Result<Column> {
     let name = from.text()?.to_owned();
-    let kind = match (from.u8()?, from.version) {
-        (0, _) => Kind::Number,
-        (code @ 1, _) | (code @ 2, 2..) => {
-            Kind::Categories { listed: from.list(9, Reader::id)?, ids: code == 2 }
-        }
+    let code = from.u8()?;
+    let kind = match (code, from.version) {
+        (0, _) | (4, 2..) => Kind::Number,
+        (1, _) | (2, 2..) => Kind::Categories { listed: from.list(9, Reader::id)?, ids: code == 2 },
         (3, 2..) => Kind::Text(from.size()?),
         _ => return Err(from.damaged("a feature is of no known kind")),
     };
-    Ok(Column { name, kind })
+    Ok(Column { name, kind, spelt: code == 4 })
 }
 
 pub(crate) fn write(options: &Options, out: &mut Writer) {

@@ -27,6 +27,14 @@ pub struct Hashed {
     pub ids: Vec<String>,
     /// The names under which a string is split into words.
     pub text: Vec<String>,
+    /// The names under which a string spells a number.
+    pub spelt: Vec<String>,
+}
+
+impl Hashed {
+    pub fn is_from_a_file(&self) -> bool {
+        !(self.ids.is_empty() && self.text.is_empty() && self.spelt.is_empty())
+    }
 }
 
 /// A named feature.
@@ -34,6 +42,8 @@ pub struct Hashed {
 pub struct Column {
     pub name: String,
     pub kind: Kind,
+    /// Whether it is a number that a string may spell.
+    pub spelt: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -273,9 +283,10 @@ impl Features {
     pub(crate) fn are_of_first_version(&self) -> bool {
         match self {
             Self::Count(_) | Self::Grown(_) => true,
-            Self::Hashed(hashed) => hashed.ids.is_empty() && hashed.text.is_empty(),
+            Self::Hashed(hashed) => !hashed.is_from_a_file(),
             Self::Named(schema) => schema.columns.iter().all(|column| {
-                matches!(column.kind, Kind::Number | Kind::Categories { ids: false, .. })
+                !column.spelt
+                    && matches!(column.kind, Kind::Number | Kind::Categories { ids: false, .. })
             }),
         }
     }
