@@ -1,6 +1,7 @@
 """The kinds of feature that have no type of Python's own."""
 
 import operator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 
@@ -59,12 +60,25 @@ class IdCategories(list[int | str]):
     """A schema's categories, among which a whole number and its digits are the same."""
 
 
-class SpeltNumber(float):
-    """A schema's type for a number that a string may spell, as it did in the model's file."""
+class SpeltName(str):
+    """The name of a number that a string may spell, as it did in the model's file."""
+
+    __slots__ = ()
+    mark = "."
 
 
-def is_number_type(kind: object) -> bool:
-    return kind is float or kind is SpeltNumber
+class _CommaSpeltName(SpeltName):
+    __slots__ = ()
+    mark = ","
+
+
+def spelt_name(name: str, mark: str | None) -> str:
+    """The name, carrying the decimal mark if there is one."""
+    return name if mark is None else _CommaSpeltName(name) if mark == "," else SpeltName(name)
+
+
+def marks_of(names: Iterable[str]) -> dict[str, str]:
+    return {name: name.mark for name in names if isinstance(name, SpeltName)}
 
 
 def _check_buckets(features: Hashed | Text) -> None:

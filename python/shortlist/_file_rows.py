@@ -35,11 +35,11 @@ class Columns:
     """A learner's features: those that take `words`, and those that take `numbers`.
 
     With None for the latter, any other name may be a number's. A string is a number only under the
-    names that are `spelt`.
+    names that are `spelt`, each with its decimal mark.
     """
 
     def __init__(
-        self, words: Collection[str], numbers: Collection[str] | None, spelt: Collection[str]
+        self, words: Collection[str], numbers: Collection[str] | None, spelt: Mapping[str, str]
     ) -> None:
         self._words, self._numbers, self._spelt = words, numbers, spelt
 
@@ -56,9 +56,9 @@ class Columns:
         elif key in self._words:
             yield key, _as_words(key, value)
         elif key in self._spelt:
-            yield key, _as_spelt(value)
+            yield key, _as_spelt(value, self._spelt[key])
         elif self._numbers is not None and key in self._numbers:
-            yield key, _as_spelt(value) if is_id_name(key) else _as_number(value)
+            yield key, _as_spelt(value, ".") if is_id_name(key) else _as_number(value)
         elif (inner := self._inner(key, value)) is not None:
             for name, item in inner:
                 yield from self._parts(f"{key}.{name}", item, depth + 1)
@@ -96,13 +96,13 @@ def _vector(cell: str, length: int) -> list[Any] | None:
         return None
 
 
-def _as_spelt(value: Any) -> Any:
-    """A string such as 1,234, whose number depends on the decimal mark, stays one."""
+def _as_spelt(value: Any, mark: str) -> Any:
+    """The `mark` decides only where both would do, as in 1,234."""
     if not isinstance(value, str):
         return value
-    readings = {number(value, mark) for mark in (".," if "," in value else ".")} - {None}
-    if len(readings) == 1:
-        return readings.pop()
+    for each in (mark, ",", "."):
+        if (amount := number(value, each)) is not None:
+            return amount
     return None if is_missing_number(value) else _as_number(value)
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _frames
+from ._features import marks_of
 
 if TYPE_CHECKING:
     from ._file_rows import Columns
@@ -165,10 +166,11 @@ class Layout:
     def _file_columns(self) -> "Columns | None":
         from ._file_rows import Columns
 
+        marks = marks_of(self.spelt)
         if self.names is None:
-            return Columns(self.recorded, None, self.spelt) if self.recorded or self.spelt else None
+            return Columns(self.recorded, None, marks) if self.recorded or self.spelt else None
         words = set(compress(self.names, self.categorical))
-        return Columns(words, set(self.names) - words, self.spelt)
+        return Columns(words, set(self.names) - words, marks)
 
     def _check_keys(self, argument: str, row: dict[Any, Any]) -> None:
         """Every feature must be there: whole, in parts, or encoded as in `region=north`."""

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from ._claims import Claim, claim
 from ._core import LOG_OPENING
 from ._errors import DataFileError
-from ._features import Hashed, IdCategories, SpeltNumber, Text
+from ._features import Hashed, IdCategories, Text, marks_of, spelt_name
 from ._types import Features
 
 CHANGES = (
@@ -75,22 +75,29 @@ def options_to_json(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def features_to_json(features: Features) -> Any:
+    if isinstance(features, int):
+        return features
+    marks = marks_of(features._spelt if isinstance(features, Hashed) else features)
+    spelt = {"spelt": list(map(list, marks.items()))} if marks else {}
     if isinstance(features, Hashed):
-        roles = {"ids": features._ids, "text": features._text, "spelt": features._spelt}
-        return {"hashed": features.buckets} | {role: of for role, of in roles.items() if of}
+        roles = {"ids": features._ids, "text": features._text}
+        return {"hashed": features.buckets} | {role: of for role, of in roles.items() if of} | spelt
     if isinstance(features, dict):
         # A list, since the order of a JSON object's members does not survive every tool.
-        return {"schema": [[name, _kind_to_json(kind)] for name, kind in features.items()]}
-    return features
+        return {"schema": [[name, _kind_to_json(kind)] for name, kind in features.items()], **spelt}
+    return {"names": features, **spelt} if spelt else features
 
 
 def features_from_json(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
+    spelt = {name: spelt_name(name, mark) for name, mark in value.get("spelt", ())}
     if "hashed" in value:
-        ids, text, spelt = (tuple(value.get(role, ())) for role in ("ids", "text", "spelt"))
-        return Hashed(value["hashed"], _ids=ids, _text=text, _spelt=spelt)
-    return {name: _kind_from_json(kind) for name, kind in value["schema"]}
+        ids, text = (tuple(value.get(role, ())) for role in ("ids", "text"))
+        return Hashed(value["hashed"], _ids=ids, _text=text, _spelt=tuple(spelt.values()))
+    if "names" in value:
+        return [spelt.get(name, name) for name in value["names"]]
+    return {spelt.get(name, name): _kind_from_json(kind) for name, kind in value["schema"]}
 
 
 def _kind_to_json(kind: Any) -> Any:
@@ -98,13 +105,13 @@ def _kind_to_json(kind: Any) -> Any:
         return {"text": kind.buckets}
     if isinstance(kind, IdCategories):
         return {"ids": kind}
-    return "spelt" if kind is SpeltNumber else None if kind is float else kind
+    return None if kind is float else kind
 
 
 def _kind_from_json(kind: Any) -> Any:
     if isinstance(kind, dict):
         return Text(kind["text"]) if "text" in kind else IdCategories(kind["ids"])
-    return SpeltNumber if kind == "spelt" else float if kind is None else kind
+    return float if kind is None else kind
 
 
 @contextlib.contextmanager

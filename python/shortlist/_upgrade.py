@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ._core import LearnerBase
-from ._features import Text, is_number_type
+from ._features import Text
 from ._types import Of
 
 _KINDS: dict[Of, str] = {"row": "features", "label": "label_features", "pair": "pair_features"}
@@ -72,9 +72,7 @@ def _schema(features: Any) -> dict[str, Any]:
 
 
 def _kind(kind: Any) -> str:
-    if isinstance(kind, Text):
-        return repr(kind)
-    return "a number" if is_number_type(kind) else "categories"
+    return repr(kind) if isinstance(kind, Text) else "a number" if kind is float else "categories"
 
 
 def _brief(value: object) -> str:

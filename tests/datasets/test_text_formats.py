@@ -64,3 +64,14 @@ def test_a_tag_that_touches_the_bar_does_not_make_a_table(read, refusal, options
     else:
         data = read(text)
         assert (data.label_names, data.feature_names) == (["1", "2"], ["f^a", "f^b"])
+
+
+def test_a_tag_on_a_line_with_no_label_is_no_label(read, dense):
+    data = read("1,2 ex1|a x\n ex2|a x\n102|a x\n3 ex3|a y\n")
+    assert data.label_names == ["1", "2", "3"]
+    assert dense(data.Y) == [[1, 1, 0], [0, 0, 0], [0, 0, 0], [0, 0, 1]]
+
+
+@pytest.mark.parametrize("start", ["1 2.0", "-1", "1:0.5 2:1"])
+def test_vowpal_wabbits_other_formats_are_known_beside_a_tag(refusal, start):
+    assert "only the multilabel one" in refusal(f"{start} ex1|a x:1\n{start} e2|a y:1\n")

@@ -44,7 +44,7 @@ def read_features(f):
     if kind < 2:
         width = f.take("Q")
         if kind and f.version > 1:
-            f.list(f.text), f.list(f.text), f.list(f.text)
+            f.list(f.text), f.list(f.text), f.list(lambda: (f.text(), f.take("?")))
         return Hashed(width) if kind else width, width
 
     def column():

@@ -122,7 +122,7 @@ def test_free_text_is_hashed_as_the_docs_say(train, csv, table):
             "user_id": str(first.user_id)
         }
 
-    features = Hashed(_ids=("region", "user_id"), _text=("query",))
+    features = Hashed(_ids=("region", "user_id"), _text=("query",), _spelt=("age",))
     expected = taught(table, Learner(LABELS, features, size=3), row)
     assert train(csv(table)).learner.to_bytes() == expected
 

@@ -66,7 +66,7 @@ def test_vectors_and_lists_are_features(train, saved, file, table, format):
     assert train(path).learner.to_bytes() == train(path, *start).learner.to_bytes() == expected
 
     table["v"] = [["New York", "x"][: int(age) % 3] for age in table.age]
-    learner = Learner(LABELS, Hashed(_ids=("v",)), size=3)
+    learner = Learner(LABELS, Hashed(_ids=("v",), _spelt=("age",)), size=3)
     expected = taught(table, learner, lambda first: {"age": first.age, "v": first.v})
     assert train(file(FORMATS[format](table))).learner.to_bytes() == expected
 

@@ -1,6 +1,7 @@
 """A model saved from a file takes that file's rows, as other readers hand them over."""
 
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pytest
 import shortlist
 from shortlist import Hashed, Learner
 from shortlist._cli import main
+from shortlist._log import features_from_json
 from shortlist._logs import LogOptions, Request, messages_for, open_log
 from shortlist.datasets import load
 
@@ -31,6 +33,8 @@ COLUMNS = {
     "long ids": ("user_id", lambda rng: 10**17 + int(rng.integers(140))),
     "quoted numbers": ("store", lambda rng: f"0{rng.integers(100, 110)}"),
     "money": ("price", lambda rng: f"${rng.integers(99)}"),
+    "odd gaps": ("weight", lambda rng: ["?", "70", "65.5", "81"][rng.integers(4)]),
+    "thousands": ("price", lambda rng: ["1.250 €", "12,50 €", "3 €"][rng.integers(3)]),
     "objects": ("genres", lambda rng: [{"id": 1, "name": "xyz"[rng.integers(3)]}]),
     "lists of ids": ("seen", lambda rng: rng.integers(1, 9, rng.integers(1, 5)).tolist()),
     "vectors": ("v", lambda rng: (rng.integers(9, size=2) / 4 + 0.25).tolist()),
@@ -89,6 +93,10 @@ def test_a_trained_model_reads_a_row_as_training_did(tmp_path, kind, format, has
     assert len(np.unique(expected[:, 0])) > 7
     for form in handed_over(path, format, names):
         np.testing.assert_allclose(learner.margins(form), expected, atol=1e-12)
+    # The same names too, and none of a bucket whose token is not known.
+    given = handed_over(path, format, names)[2][0]
+    assert learner.explain(given, "a") == learner.explain(rows[0], "a")
+    assert not any("#" in name for name in learner.explain(given, "a").own)
 
 
 @pytest.mark.filterwarnings("ignore:.*filled")
@@ -102,7 +110,9 @@ def test_a_simulated_model_reads_a_row_as_load_did(tmp_path, kind, format):
     expected = learner.margins(data.X[np.arange(30)])
     forms = handed_over(path, format, names)
     # `load` fills a gap with the whole file's mean, and the learner with its own.
-    whole = forms[0].notna().all(axis=1).to_numpy() | (kind == "text")
+    whole = (forms[0].notna() & (forms[0].map(str) != "?")).all(axis=1).to_numpy() | (
+        kind == "text"
+    )
     for form in forms:
         np.testing.assert_allclose(learner.margins(form)[whole], expected[whole], atol=1e-12)
 
@@ -198,15 +208,33 @@ def test_a_frame_may_need_respelling_only_far_down():
 def test_a_spelt_number_is_kept_in_a_log_and_is_never_a_token(tmp_path, users):
     rows = [{"user": f"u{i % users}", "price": f"${i % 7}"} for i in range(450)]
     learner = shortlist.train(pd.DataFrame(rows).assign(label="a", click=1)).learner
-    for price in ("1,234", "dear"):
-        with pytest.raises(TypeError, match="it must be a number"):
-            learner.select({"user": "u1", "price": price})
+    with pytest.raises(TypeError, match="it must be a number"):
+        learner.select({"user": "u1", "price": "dear"})
+    same = [{"user": "u1", "price": price} for price in ("$1,234", 1234)]
+    assert learner.margins(same[0]) == learner.margins(same[1])
     fresh = Learner(["a"], learner.features, size=1)
     ledger = shortlist.Ledger(fresh, log=tmp_path / "log")
     ledger.select(rows[3], id="r")
     ledger.click("r", "a")
     ledger.settle(now=1e12)
     assert shortlist.train(tmp_path / "log").learner.to_bytes() == fresh.to_bytes()
+
+
+def test_spelt_numbers_are_plain_names_to_a_program(tmp_path):
+    frame = pd.DataFrame({"price": [None] * 200 + ["200.5", "3"] * 20, "label": "a", "click": 1})
+    learner = pickle.loads(pickle.dumps(shortlist.train(frame).learner))
+    assert json.dumps(learner.features) == '["price"]'
+    assert learner.margins({"price": "200.5"}) == learner.margins([200.5])
+    fresh = Learner(["a"], pickle.loads(pickle.dumps(learner.features)), size=1)
+    shortlist.Ledger(fresh, log=tmp_path / "log").save(tmp_path / "ledger")
+    opened = shortlist.Ledger.open(tmp_path / "ledger", Learner(["a"], ["price"], size=1))
+    assert opened.learner.to_bytes() == fresh.to_bytes()
+    assert (
+        features_from_json(json.loads((tmp_path / "log").read_text().splitlines()[0])["features"])[
+            0
+        ].mark
+        == "."
+    )
 
 
 def test_a_model_reads_a_later_file_as_it_read_the_first(tmp_path):

@@ -7,14 +7,13 @@ from itertools import count
 from typing import Any, Protocol
 
 from .._core import split_words
-from .._features import Hashed, SpeltNumber, Text, is_number_type
+from .._features import Hashed, Text, spelt_name
 from .._tables import (
     MOST_CATEGORIES,
     Decimal,
     Header,
     Kind,
     Refuse,
-    are_spelt,
     categories,
     decimal_mark,
     hashed_features,
@@ -22,9 +21,11 @@ from .._tables import (
     is_id_name,
     kind_of,
     kind_of_words,
+    mark_of,
     missing_words,
     read_numbers,
     schema_categories,
+    spelling,
     vector_length,
 )
 from .._textio import Messages, counted, listed, quote
@@ -193,7 +194,7 @@ class Encoding:
             self._left_out["not in the model"] = extra
 
     def _as_in_schema(self, name: str, kind: Any, sample: Sample) -> Feature:
-        if is_number_type(kind):
+        if kind is float:
             return Feature(name, Kind.NUMBER, self._numbers(sample))
         if isinstance(kind, Text):
             return Feature(name, Kind.TEXT, Words(split=False))
@@ -286,25 +287,33 @@ class Encoding:
         schema: dict[str, Any] = {}
         for at, feature in self.used.items():
             if feature.kind in (Kind.NUMBER, Kind.VECTOR):
-                schema |= dict.fromkeys(feature.names, SpeltNumber if self._is_spelt(at) else float)
+                mark = self._spelling(at)
+                schema |= {spelt_name(name, mark): float for name in feature.names}
             elif at in kinds:
                 schema[feature.name] = kinds[at]
             elif isinstance(feature.reader, Categories) and feature.reader.categories:
                 cells = self._survey.samples[at].counts
                 schema[feature.name] = schema_categories(feature.reader.categories, cells)
             else:
-                # Any other string would be taken for a token.
-                spelt = (each.name for at, each in self.used.items() if self._is_spelt(at, True))
-                return hashed_features({each.name: each.kind for each in self.used.values()}, spelt)
+                return self._hashed()
         if all(kind is float for kind in schema.values()):
             return list(schema) or 0
         return schema
 
-    def _is_spelt(self, at: int, commas: bool = False) -> bool:
+    def _spelling(self, at: int) -> str | None:
         sample = self._survey.samples[at]
-        return self.used[at].kind is Kind.NUMBER and are_spelt(
-            sample.counts, has_strings=sample.has_strings, commas=commas
+        if self.used[at].kind is not Kind.NUMBER:
+            return None
+        return spelling(sample.counts, self._decimal, has_strings=sample.has_strings)
+
+    def _hashed(self) -> Hashed:
+        """Every number may be spelt, since its string would otherwise be taken for a token."""
+        spelt = (
+            spelt_name(each.name, mark_of(self._survey.samples[at].counts, self._decimal))
+            for at, each in self.used.items()
+            if each.kind is Kind.NUMBER
         )
+        return hashed_features({each.name: each.kind for each in self.used.values()}, spelt)
 
     def _narrow_kinds(self) -> dict[int, Any]:
         narrowed = Narrowed(

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .._features import Hashed, Text, is_number_type
+from .._features import Hashed, Text
 from .._learner import Learner
 from .._log import FEATURE_KINDS, features_from_json
 
@@ -78,7 +78,7 @@ class Layout:
             if isinstance(kind, Text):
                 self._add_run(name, range(kind.buckets or 0))
             else:
-                self._add_run(name, range(1) if is_number_type(kind) else list(kind))
+                self._add_run(name, range(1) if kind is float else list(kind))
 
     def _add_run(self, name: str, parts: range | list[Any]) -> None:
         if isinstance(parts, range):

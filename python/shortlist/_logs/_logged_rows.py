@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from .._core import LoggedRow
-from .._features import Hashed, Text, is_number_type
+from .._features import Hashed, Text
 from .._textio import listed
 from .._types import Row
 from ._layout import Layout, as_schema
@@ -76,7 +76,7 @@ def brief(layout: Layout) -> str:
 
 
 def _value(kind: Any, parts: dict[Any, float]) -> Any:
-    if is_number_type(kind):
+    if kind is float:
         return parts.get(0, 0.0)
     if isinstance(kind, Text):
         return parts or None

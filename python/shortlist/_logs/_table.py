@@ -62,9 +62,6 @@ class TableLog:
             self._has_strings = table.is_frame and columns.label in table.strings
             self._survey = Survey([names[at] for at in columns.others])
             self._pair_survey = Survey([names[at] for at in columns.pairs])
-            samples = (*self._survey.samples, *self._pair_survey.samples)
-            for sample, at in zip(samples, (*columns.others, *columns.pairs), strict=True):
-                sample.has_strings = at in table.strings
             self._sizes: Counter[int] = Counter()
             self._impressions = Impressions(columns, messages, propensities=propensities)
             parts = _counting(self._impressions.read(rows), " rows")
@@ -73,6 +70,9 @@ class TableLog:
             else:
                 with gathered(parts) as requests:
                     self._keep(_counting(requests, " requests"))
+        samples = (*self._survey.samples, *self._pair_survey.samples)
+        for sample, at in zip(samples, (*columns.others, *columns.pairs), strict=True):
+            sample.has_strings = at in table.strings
         if not self._impressions.rows:
             raise messages.error("it has no row with a request and a label; check the export")
         self.length = 1 + self._sizes.total()

@@ -27,7 +27,7 @@ from ._kinds import (
     kind_of_words,
     schema_categories,
 )
-from ._numbers import MAX_VALUE, Decimal, Refuse, are_spelt, plain_numbers, read_numbers
+from ._numbers import MAX_VALUE, Decimal, Refuse, mark_of, plain_numbers, read_numbers, spelling
 from ._parquet import Parquet
 from ._printed import INTERVAL, STRING, Unreadable, is_structure
 from ._rows import Block, Row, Rows
@@ -65,7 +65,6 @@ __all__ = [
     "Rows",
     "Table",
     "Unreadable",
-    "are_spelt",
     "categories",
     "check_spelling",
     "check_text",
@@ -83,6 +82,7 @@ __all__ = [
     "is_value",
     "kind_of",
     "kind_of_words",
+    "mark_of",
     "missing_words",
     "names_in",
     "number",
@@ -94,6 +94,7 @@ __all__ = [
     "read_numbers",
     "read_vector",
     "schema_categories",
+    "spelling",
     "spooled",
     "stream_csv",
     "stream_frame",

@@ -25,14 +25,19 @@ def stream_frame(argument: str, frame: Any) -> RowStream:
     def rows() -> Iterator[Row]:
         step = max(64, _CELLS_AT_ONCE // len(table.names))
         for start in range(0, len(table), step):
-            columns = (_cells(values) for values in table.columns(start, start + step))
-            yield from enumerate(map(list, zip(*columns, strict=True)), start)
+            columns = table.columns(start, start + step)
+            strings.update(_with_strings(columns))
+            yield from enumerate(map(list, zip(*map(_cells, columns), strict=True)), start)
 
-    firsts = table.columns(0, 100)
-    strings = {at for at, values in enumerate(firsts) if any(isinstance(v, str) for v in values)}
+    strings = _with_strings(table.columns(0, 100))
     return RowStream(
         [tidy(as_cell(str(name))) for name in table.names], rows(), strings=strings, is_frame=True
     )
+
+
+def _with_strings(columns: list[list[Any]]) -> set[int]:
+    types = (set(map(type, values)) for values in columns)
+    return {at for at, each in enumerate(types) if any(issubclass(kind, str) for kind in each)}
 
 
 def _cells(values: list[Any]) -> list[str]:

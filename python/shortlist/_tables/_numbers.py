@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -20,8 +20,11 @@ from ._table import Column
 MAX_VALUE = 1e30
 _COULD_BE_THOUSANDS = re.compile(r"[^.]*|\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*")
 _DIGIT = re.compile(r"\d")
-_WITH_A_POINT = re.compile(r"[-+.\deE\s]*+")
-_WITH_A_MARK = re.compile(r"[-+.,\deE\s]*+")
+_PLAIN = {
+    mark: re.compile(rf"\s*+[-+]?(?=[{mark}\d])\d*+[{mark}]?\d*+(?:[eE][-+]?\d++)?\s*+")
+    for mark in ".,"
+}
+_USUAL_GAPS = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "None"}
 
 Refuse = Callable[[str, str], ValueError]
 """Makes the error for a cell, given the cell and what is wrong with it."""
@@ -62,14 +65,22 @@ def plain_numbers(column: Column, decimal: Decimal) -> NDArray[np.float64] | Non
     return column.plain_numbers(mark or ".")
 
 
-def are_spelt(cells: Iterable[str], *, has_strings: bool, commas: bool = False) -> bool:
-    """Whether other readers hand over some of these numbers as strings, as they do $12 and 5%.
+def mark_of(cells: Collection[str], decimal: Decimal) -> str:
+    """The decimal mark with which `read_numbers` reads these distinct cells."""
+    by_default = "," if decimal.semicolons and any("," in cell for cell in cells) else "."
+    return decimal.given or decimal_mark(islice(cells, 2000)) or decimal.likely or by_default
 
-    `has_strings` says that the file has them as strings. With `commas`, 1,5 counts too.
+
+def spelling(cells: Collection[str], decimal: Decimal, *, has_strings: bool) -> str | None:
+    """Their decimal mark, if pandas would hand over these numbers as strings, as it does $12.
+
+    `has_strings` says that the file has them as strings.
     """
-    plain = _WITH_A_POINT if commas else _WITH_A_MARK
-    numbers = (cell for cell in cells if _DIGIT.search(cell))
-    return any(has_strings or not plain.fullmatch(cell) for cell in numbers)
+    if not any(map(_DIGIT.search, cells)):
+        return None
+    mark = mark_of(cells, decimal)
+    others = (cell for cell in cells if not _PLAIN[mark].fullmatch(cell))
+    return mark if has_strings or any(cell not in _USUAL_GAPS for cell in others) else None
 
 
 def _plainly(cells: list[str], decimal: Decimal) -> NDArray[np.float64] | None:

@@ -29,7 +29,7 @@ class RowStream:
     delimiter: str | None = None
     """None where cells are not separated text."""
     strings: Collection[int] = ()
-    """The columns that are known to hold strings, whatever those look like."""
+    """The columns known to hold strings, whatever those look like. Reading may add some."""
     is_frame: bool = False
 
 

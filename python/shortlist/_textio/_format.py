@@ -24,6 +24,7 @@ _LIBSVM_OTHER = re.compile(rf"(?:{_LABELS}|\d++\s++\d++(?:\s++\d++)?)\s*+(?:#.*)
 _FASTTEXT = re.compile(r"""(?<!\S)__label__[^\s,;|"]++,?(?!\S)""")
 _VOWPAL = re.compile(
     r"[^|\t]{0,2000}?(?:^|\s|\s'\S*)\|.*+(?<!\|)|[\d,]++(?: [^\s|]++)?\|\S*+ .*+|[\d, ]*+\t?\|"
+    r"|(?:[-+]?\d[-+\d.,:]*+ )++[^\W\d][^\s|]*+\|\S*+ .*+"
 )
 _VOWPAL_SURELY = re.compile(r"[\d,]*+ [^\s|]*+\|\S*+(?: ++[^\s:|]++:[-+.\de]++)++")
 _HEADER = re.compile(r"[^\W\d]\w*+(?: ?[,;|\t] ?\w++)++")

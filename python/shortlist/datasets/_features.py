@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._features import SpeltNumber, is_number_type
 from .._tables import Kind, schema_categories
 from .._textio import Messages, counted, listed, printable
 from ._dataset import Dataset
@@ -167,17 +166,14 @@ class Features:
             feature_names=joined(self._runs),
             notes=(_describe(encodings, left_out),),
             _schema=self._schema if self._is_told_by_schema() else None,
-            _has_gaps=any(
-                n and is_number_type(self._schema.get(name, float)) for name, n in self.filled
-            ),
+            _has_gaps=any(n and self._schema.get(name, float) is float for name, n in self.filled),
         )
 
     def _is_told_by_schema(self) -> bool:
-        """False where all features are plain numbers, or where a name or a category comes twice."""
-        kinds = [kind for kind in self._schema.values() if not is_number_type(kind)]
+        """False where all features are numbers, or where a name or a category comes twice."""
+        kinds = [kind for kind in self._schema.values() if kind is not float]
         widths = (len(set(kind)) if isinstance(kind, list) else kind.buckets for kind in kinds)
-        is_typed = bool(kinds) or SpeltNumber in self._schema.values()
-        return is_typed and len(self._schema) - len(kinds) + sum(widths) == self.width
+        return bool(kinds) and len(self._schema) - len(kinds) + sum(widths) == self.width
 
     def _sparse(self) -> SparseMatrix:
         every = np.arange(self._rows)

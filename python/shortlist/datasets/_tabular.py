@@ -7,19 +7,20 @@ from itertools import chain, compress
 import numpy as np
 from numpy.typing import NDArray
 
-from .._features import SpeltNumber
+from .._features import spelt_name
 from .._tables import (
+    Column,
     Decimal,
     Header,
     Kind,
     Named,
     Table,
-    are_spelt,
     decimal_mark,
     fold,
     is_packed_slate,
     plain_numbers,
     read_numbers,
+    spelling,
 )
 from .._textio import Messages, listed, option
 from ._dataset import Dataset
@@ -64,7 +65,7 @@ def from_table(table: Table, options: Options, messages: Messages) -> Dataset:
         rows = column.rows() if sparse and 2 * size < count else None
         keep = labels.known if rows is None else labels.known[rows]
         if size == len(keep) and (values := plain_numbers(column, decimal)) is not None:
-            cells = column.first_cells(100) if column.has_strings else []
+            cells = _telling_cells(column, values)
             block: Block | None = numeric(
                 column.name, values if len(Y) == count else values[keep], len(Y)
             )
@@ -77,12 +78,14 @@ def from_table(table: Table, options: Options, messages: Messages) -> Dataset:
         if block is None:
             dates.append(column.name)
             continue
-        if block.kind is Kind.NUMBER and are_spelt(set(cells), has_strings=column.has_strings):
-            block.schema = {column.name: SpeltNumber}
+        name = column.name
+        if block.kind is Kind.NUMBER:
+            name = spelt_name(name, spelling(set(cells), decimal, has_strings=column.has_strings))
+            block.names = [name]
         if rows is not None:
             rows = renumbered[rows[keep]]
             block.rows = rows if block.rows is None else rows[block.rows]
-        features.add(column.name, block)
+        features.add(name, block)
 
     left_out = table.left_out + ([f"dates ({listed(dates)})"] if dates else [])
     messages.notes.insert(0, f"read as {table.format}")
@@ -125,6 +128,16 @@ def _ask_for_labels(table: Table, guess: str | None) -> str:
         f"labels: 0/1 columns, as in {option('labels', labels)}, or one column of tags, as in "
         f"{option('tags', tags)}" + ("; for a log of clicks, use `shortlist train`" * has_clicks)
     )
+
+
+def _telling_cells(column: Column, values: NDArray[np.float64]) -> list[str]:
+    """Enough of a column of plain numbers and gaps to tell its `spelling`."""
+    gaps = np.flatnonzero(np.isnan(values)).tolist()
+    if not gaps:
+        return column.first_cells(50) if column.has_strings else []
+    cells = column.present()
+    numbers = np.flatnonzero(~np.isnan(values))[:50].tolist()
+    return [cells[at] for at in numbers + gaps]
 
 
 def _encode(

@@ -21,7 +21,9 @@ def read_vowpal_wabbit(text: TextFile, options: Options) -> Dataset:
     messages = text.messages
     options.refuse_any(["labels", "tags", "ignore", "decimal"], "Vowpal Wabbit's format", messages)
     names: dict[str, int] = {}
-    tags, sizes, columns, values = [], array("q"), array("q"), array("d")
+    tags: list[tuple[str, ...]] = []
+    sizes, columns, values = array("q"), array("q"), array("d")
+    lone: list[int] = []
     for number, whole in enumerate(text.lines(), 1):
         line = whole.lstrip("\ufeff").strip()
         if not line or line.startswith(("```", "#", "%", "//")):
@@ -30,6 +32,8 @@ def read_vowpal_wabbit(text: TextFile, options: Options) -> Dataset:
         try:
             if not namespaces:
                 raise ValueError("the line has no |; write 'label,label | name:value ...'")
+            if _is_one_word(start):
+                lone.append(len(tags))
             tags.append(_labels(start))
             features = [each for namespace in namespaces for each in _features(namespace)]
         except ValueError as error:
@@ -37,6 +41,11 @@ def read_vowpal_wabbit(text: TextFile, options: Options) -> Dataset:
         sizes.append(len(features))
         columns.extend(names.setdefault(name, len(names)) for name, _ in features)
         values.extend(value for _, value in features)
+    # Vowpal Wabbit takes a word that touches the bar for a tag. That cannot be meant if it would
+    # leave no label at all.
+    if sum(map(bool, tags)) > sum(bool(tags[at]) for at in lone):
+        for at in lone:
+            tags[at] = ()
     messages.note("read as Vowpal Wabbit's multilabel format")
     if unlabelled := tags.count(()):
         messages.note(f"{counted(unlabelled, 'line')} with no label")
@@ -45,6 +54,10 @@ def read_vowpal_wabbit(text: TextFile, options: Options) -> Dataset:
     rows = np.repeat(np.arange(len(tags)), sizes)
     X = from_entries(rows, np.asarray(columns), np.asarray(values), (len(tags), len(names)))
     return Dataset(X=X, Y=Y, label_names=labels.names, feature_names=list(names))
+
+
+def _is_one_word(start: str) -> bool:
+    return len(start.split()) == 1 and not start[-1].isspace()
 
 
 def _labels(start: str) -> tuple[str, ...]:

@@ -78,16 +78,10 @@ impl Encoder {
             return words(value, what, |word| push(entries, (column(&word), 1.0)));
         }
         if hashed.ids.iter().any(|id| id == name) {
-            return each_name(value, what, |id| {
-                let found = match (spelled_number(&id), &id) {
-                    (None, Id::Str(text)) => column(&text.trim()),
-                    (number, _) => column(&number.unwrap_or_default()),
-                };
-                push(entries, (found, 1.0))
-            });
+            return each_id(value, what, |id| push(entries, (column(id), 1.0)));
         }
         let is_token = value.is_instance_of::<PyString>() || is_collection(value);
-        if is_token && !hashed.spelt.iter().any(|spelt| spelt == name) {
+        if is_token && !hashed.spelt.iter().any(|spelt| spelt.0 == name) {
             each_value(value, |value| {
                 push(entries, (column(&token("a token in x", value)?), 1.0))
             })?;
@@ -218,6 +212,18 @@ fn loosely(id: &Id) -> Id {
     let words = text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
     let fraction = words.contains('.').then(|| words.parse::<f64>().ok()).flatten();
     Id::Str(fraction.map_or_else(|| words.trim_end_matches('.').into(), |x| x.to_string().into()))
+}
+
+/// Visits the ids in a value, as a hashed learner spells them.
+pub fn each_id(
+    value: &Bound<PyAny>,
+    what: impl Fn() -> String + Copy,
+    mut visit: impl FnMut(&dyn std::fmt::Display) -> Outcome<()>,
+) -> Outcome<()> {
+    each_name(value, what, |id| match (spelled_number(&id), &id) {
+        (None, Id::Str(text)) => visit(&text.trim()),
+        (number, _) => visit(&number.unwrap_or_default()),
+    })
 }
 
 /// The names in a printed list; or the string, if it is none.

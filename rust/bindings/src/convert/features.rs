@@ -3,7 +3,7 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyMapping, PyString, PyTuple};
-use shortlist_core::input::{Column, Features, Hashed, Kind, Schema, Side};
+use shortlist_core::input::{Column, Decimal, Features, Hashed, Kind, Schema, Side};
 use shortlist_core::{Id, quoted};
 
 use super::scalars::{count, is_bool, optional};
@@ -13,6 +13,36 @@ use crate::results;
 
 fn class<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
     py.import("shortlist._features")?.getattr(name)
+}
+
+/// The decimal mark that a feature's name carries, if it is a `SpeltName`.
+fn mark_of(name: &Bound<PyAny>) -> PyResult<Option<Decimal>> {
+    if name.is_exact_instance_of::<PyString>()
+        || !name.is_instance(&class(name.py(), "SpeltName")?)?
+    {
+        return Ok(None);
+    }
+    Ok(Some(if name.getattr("mark")?.eq(",")? { Decimal::Comma } else { Decimal::Point }))
+}
+
+fn marked<'py>(py: Python<'py>, name: &str, mark: Option<Decimal>) -> PyResult<Bound<'py, PyAny>> {
+    let Some(mark) = mark else { return Ok(PyString::new(py, name).into_any()) };
+    class(py, "spelt_name")?.call1((name, if mark == Decimal::Comma { "," } else { "." }))
+}
+
+/// The names under which a string spells a number, each with its mark.
+pub fn spelt_names<'py>(py: Python<'py>, features: &Features) -> PyResult<Bound<'py, PyTuple>> {
+    let names: PyResult<Vec<_>> = match features {
+        Features::Hashed(hashed) => {
+            hashed.spelt.iter().map(|(name, mark)| marked(py, name, Some(*mark))).collect()
+        }
+        Features::Named(schema) => {
+            let spelt = schema.columns().iter().filter(|column| column.spelt.is_some());
+            spelt.map(|column| marked(py, &column.name, column.spelt)).collect()
+        }
+        Features::Count(_) | Features::Grown(_) => Ok(Vec::new()),
+    };
+    PyTuple::new(py, names?)
 }
 
 /// The features in the argument `name`.
@@ -32,15 +62,17 @@ pub fn features_of(of: Side, name: &str, value: &Bound<PyAny>) -> Outcome<Featur
             buckets: count("buckets", &value.getattr("buckets")?)?,
             ids: value.getattr("_ids")?.extract()?,
             text: value.getattr("_text")?.extract()?,
-            spelt: value.getattr("_spelt")?.extract()?,
+            spelt: each_item(name, &value.getattr("_spelt")?, right, |item| {
+                Ok((name_of(item)?, mark_of(item)?.unwrap_or(Decimal::Point)))
+            })?,
         }));
     }
     if let Ok(schema) = value.cast::<PyMapping>() {
-        let spelt_number = class(value.py(), "SpeltNumber")?;
         let columns = each_item(name, &schema.items()?.into_any(), right, |item| {
-            let (column, given) = (name_of(&item.get_item(0)?)?, item.get_item(1)?);
-            let spelt = given.is(&spelt_number);
-            let kind = if spelt { Kind::Number } else { kind(of, name, &column, &given)? };
+            let key = item.get_item(0)?;
+            let column = name_of(&key)?;
+            let kind = kind(of, name, &column, &item.get_item(1)?)?;
+            let spelt = mark_of(&key)?.filter(|_| kind == Kind::Number);
             Ok(Column { name: column, kind, spelt })
         })?;
         return Ok(Features::Named(Schema::new(columns, true)?));
@@ -52,7 +84,7 @@ pub fn features_of(of: Side, name: &str, value: &Bound<PyAny>) -> Outcome<Featur
         return Err(wrong_type(name, value, right));
     }
     let names = each_item(name, value, right, |item| {
-        Ok(Column { name: name_of(item)?, kind: Kind::Number, spelt: false })
+        Ok(Column { name: name_of(item)?, kind: Kind::Number, spelt: mark_of(item)? })
     })?;
     Ok(Features::Named(Schema::new(names, false)?))
 }
@@ -90,11 +122,11 @@ pub fn to_python<'py>(py: Python<'py>, features: &Features) -> PyResult<Bound<'p
         Features::Count(_) | Features::Grown(_) => {
             return Ok(PyInt::new(py, features.width()).into_any());
         }
-        Features::Hashed(Hashed { buckets, ids, text, spelt }) => {
+        Features::Hashed(Hashed { buckets, ids, text, .. }) => {
             let roles = PyDict::new(py);
-            for (role, names) in [("_ids", ids), ("_text", text), ("_spelt", spelt)] {
-                roles.set_item(role, PyTuple::new(py, names)?)?;
-            }
+            roles.set_item("_ids", PyTuple::new(py, ids)?)?;
+            roles.set_item("_text", PyTuple::new(py, text)?)?;
+            roles.set_item("_spelt", spelt_names(py, features)?)?;
             return class(py, "Hashed")?.call((buckets,), Some(&roles));
         }
         Features::Named(schema) => schema,
@@ -102,7 +134,6 @@ pub fn to_python<'py>(py: Python<'py>, features: &Features) -> PyResult<Bound<'p
     let types = PyDict::new(py);
     for Column { name, kind, spelt } in schema.columns() {
         let kind = match kind {
-            Kind::Number if *spelt => class(py, "SpeltNumber")?,
             Kind::Number => py.get_type::<PyFloat>().into_any(),
             Kind::Text(buckets) => class(py, "Text")?.call1((buckets,))?,
             Kind::Categories { listed, ids } => {
@@ -110,7 +141,7 @@ pub fn to_python<'py>(py: Python<'py>, features: &Features) -> PyResult<Bound<'p
                 if *ids { class(py, "IdCategories")?.call1((listed,))? } else { listed }
             }
         };
-        types.set_item(name, kind)?;
+        types.set_item(marked(py, name, *spelt)?, kind)?;
     }
     Ok(if schema.is_typed() { types.into_any() } else { types.keys().into_any() })
 }

@@ -17,6 +17,7 @@ use shortlist_core::learner::{Absences, Fit};
 use shortlist_core::{Error, ensure, quoted};
 
 use super::encode::{Encoder, Entries, encoded_column, may_spell_numbers, number, token};
+use super::features::spelt_names;
 use super::scalars::count;
 use super::{each_row, push};
 use crate::errors::{Failure, Outcome, shown, warn};
@@ -113,15 +114,11 @@ impl RowReader {
             _ => (None, Vec::new()),
         };
         let hashed = matches!(*features, Features::Hashed(_));
-        let (recorded, spelt): (Vec<_>, Vec<_>) = match &*features {
-            Features::Hashed(it) => {
-                (it.ids.iter().chain(&it.text).collect(), it.spelt.iter().collect())
-            }
-            Features::Named(it) => {
-                (Vec::new(), it.columns().iter().filter(|it| it.spelt).map(|it| &it.name).collect())
-            }
-            _ => Default::default(),
+        let recorded = match &*features {
+            Features::Hashed(hashed) => hashed.ids.iter().chain(&hashed.text).collect(),
+            _ => Vec::new(),
         };
+        let spelt = spelt_names(py, &features)?;
         let (counts, widths): (Vec<_>, Vec<_>) = features.stages().into_iter().unzip();
         let layout = input(py)?.call_method1(
             "Layout",
@@ -229,7 +226,7 @@ impl RowReader {
         }
         if let Ok(dict) = x.cast_exact::<PyDict>() {
             check_room(dict.len())?;
-            let row = self.dict(dict)?;
+            let row = self.dict(dict)?.0;
             self.warn_of_absent_keys(x.py(), &row);
             return Ok(Some(row));
         }
@@ -280,20 +277,24 @@ impl RowReader {
         Ok(encoded(entries, unmatched))
     }
 
-    /// Reads a dict as it is or, failing that, as a reader of a file would have meant it.
+    /// Reads a dict as it is or, failing that, as a reader of a file would have meant it, in
+    /// which case it also gives the dict that it read.
     #[inline]
-    fn dict(&self, dict: &Bound<PyDict>) -> Outcome<Row> {
+    pub(super) fn dict<'py>(
+        &self,
+        dict: &Bound<'py, PyDict>,
+    ) -> Outcome<(Row, Option<Bound<'py, PyDict>>)> {
         // Converting a value can run Python code, and a dict must not change while it is read.
         let pairs: Vec<_> = dict.iter().collect();
         let is_doubtful = matches!(&*self.features, Features::Hashed(hashed)
             if pairs.iter().any(|(key, value)| may_spell_numbers(hashed, key, value)));
         let row = self.named(pairs);
         if !(is_doubtful || matches!(row, Err(Failure::Core(Error::Type(_) | Error::Value(_))))) {
-            return row;
+            return Ok((row?, None));
         }
-        match self.ask(dict.py(), "respelt", (dict,))?.cast::<PyDict>() {
-            Ok(respelt) => self.named(respelt.iter().collect()),
-            Err(_) => row,
+        match self.ask(dict.py(), "respelt", (dict,))?.cast_into::<PyDict>() {
+            Ok(respelt) => Ok((self.named(respelt.iter().collect())?, Some(respelt))),
+            Err(_) => Ok((row?, None)),
         }
     }
 

@@ -6,7 +6,7 @@ use shortlist_core::hash::token_column;
 use shortlist_core::input::{Features, Kind};
 use shortlist_core::learner::Tokens;
 
-use super::encode::{each_value, words};
+use super::encode::{each_id, each_value, words};
 use super::rows::RowReader;
 use crate::errors::Outcome;
 
@@ -23,11 +23,10 @@ impl RowReader {
         };
         let named: Vec<(String, Bound<PyAny>)> = match (&*self.features, self.plain(x)?) {
             (Features::Count(_) | Features::Grown(_), _) => Vec::new(),
-            (_, plain) if plain.is_instance_of::<PyDict>() => plain
-                .call_method0("items")?
-                .try_iter()?
-                .map(|item| item?.extract())
-                .collect::<PyResult<_>>()?,
+            (_, plain) if plain.is_instance_of::<PyDict>() => {
+                let given = plain.cast_into::<PyDict>().map_err(PyErr::from)?;
+                self.dict(&given)?.1.unwrap_or(given).items().extract()?
+            }
             (Features::Hashed(hashed), plain) if plain.is_instance_of::<PyList>() => {
                 for token in plain.extract::<Vec<String>>()? {
                     note(token_column(&token, hashed.buckets), token)?;
@@ -65,10 +64,16 @@ impl RowReader {
                         note(token_column(&token, hashed.buckets), token)
                     })?;
                 }
+                Features::Hashed(hashed) if hashed.ids.contains(&name) => {
+                    each_id(&value, String::new, |id| {
+                        let token = format!("{name}={id}");
+                        note(token_column(&token, hashed.buckets), token)
+                    })?;
+                }
                 Features::Hashed(hashed) => each_value(&value, |value| {
                     let mut entries = Vec::new();
                     self.encoder.hash(hashed, &name, value, &mut entries)?;
-                    let is_token = value.is_instance_of::<PyString>() || hashed.ids.contains(&name);
+                    let is_token = value.is_instance_of::<PyString>();
                     let token = if is_token { format!("{name}={value}") } else { name.clone() };
                     entries.first().map_or(Ok(()), |entry| note(entry.0, token))
                 })?,

@@ -2,7 +2,7 @@
 
 use crate::base::Result;
 use crate::base::codec::{Reader, Writer};
-use crate::input::{Column, Features, Hashed, Kind, Schema};
+use crate::input::{Column, Decimal, Features, Hashed, Kind, Schema};
 use crate::learner::options::Options;
 use crate::rule::{DefaultRule, PaperRule, Rule};
 use crate::slate::{Costs, Length, PositionCosts};
@@ -17,9 +17,12 @@ pub(super) fn write_features(features: &Features, out: &mut Writer) {
             out.u8(1);
             out.size(*buckets);
             if out.version > 1 {
-                for names in [ids, text, spelt] {
-                    out.list(names.iter(), |out, name| out.text(name));
-                }
+                out.list(ids.iter(), |out, name| out.text(name));
+                out.list(text.iter(), |out, name| out.text(name));
+                out.list(spelt.iter(), |out, (name, mark)| {
+                    out.text(name);
+                    out.bool(*mark == Decimal::Comma);
+                });
             }
         }
         Features::Named(schema) => {
@@ -27,7 +30,7 @@ pub(super) fn write_features(features: &Features, out: &mut Writer) {
             out.list(schema.columns().iter(), |out, column| {
                 out.text(&column.name);
                 match &column.kind {
-                    Kind::Number => out.u8(if column.spelt { 4 } else { 0 }),
+                    Kind::Number => out.u8(column.spelt.map_or(0, |mark| 4 + mark as u8)),
                     Kind::Categories { listed, ids } => {
                         out.u8(1 + u8::from(*ids));
                         out.list(listed.iter(), Writer::id);
@@ -56,7 +59,7 @@ pub(super) fn read_features(from: &mut Reader) -> Result<Features> {
             buckets: from.size()?,
             ids: names(from)?,
             text: names(from)?,
-            spelt: names(from)?,
+            spelt: if from.version > 1 { from.list(9, read_spelt)? } else { Vec::new() },
         }),
         kind @ (2 | 3) => {
             let columns = from.list(9, read_column)?;
@@ -66,16 +69,24 @@ pub(super) fn read_features(from: &mut Reader) -> Result<Features> {
     })
 }
 
+fn mark(is_comma: bool) -> Decimal {
+    if is_comma { Decimal::Comma } else { Decimal::Point }
+}
+
+fn read_spelt(from: &mut Reader) -> Result<(String, Decimal)> {
+    Ok((from.text()?.to_owned(), mark(from.bool()?)))
+}
+
 fn read_column(from: &mut Reader) -> Result<Column> {
     let name = from.text()?.to_owned();
     let code = from.u8()?;
     let kind = match (code, from.version) {
-        (0, _) | (4, 2..) => Kind::Number,
+        (0, _) | (4 | 5, 2..) => Kind::Number,
         (1, _) | (2, 2..) => Kind::Categories { listed: from.list(9, Reader::id)?, ids: code == 2 },
         (3, 2..) => Kind::Text(from.size()?),
         _ => return Err(from.damaged("a feature is of no known kind")),
     };
-    Ok(Column { name, kind, spelt: code == 4 })
+    Ok(Column { name, kind, spelt: (code > 3).then_some(mark(code == 5)) })
 }
 
 pub(crate) fn write(options: &Options, out: &mut Writer) {

@@ -28,7 +28,7 @@ pub struct Hashed {
     /// The names under which a string is split into words.
     pub text: Vec<String>,
     /// The names under which a string spells a number.
-    pub spelt: Vec<String>,
+    pub spelt: Vec<(String, Decimal)>,
 }
 
 impl Hashed {
@@ -37,13 +37,20 @@ impl Hashed {
     }
 }
 
+/// The decimal mark of the strings that spell a feature's numbers.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Decimal {
+    Point,
+    Comma,
+}
+
 /// A named feature.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Column {
     pub name: String,
     pub kind: Kind,
-    /// Whether it is a number that a string may spell.
-    pub spelt: bool,
+    /// For a number that a string may spell.
+    pub spelt: Option<Decimal>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -285,7 +292,7 @@ impl Features {
             Self::Count(_) | Self::Grown(_) => true,
             Self::Hashed(hashed) => !hashed.is_from_a_file(),
             Self::Named(schema) => schema.columns.iter().all(|column| {
-                !column.spelt
+                column.spelt.is_none()
                     && matches!(column.kind, Kind::Number | Kind::Categories { ids: false, .. })
             }),
         }
