@@ -95,7 +95,8 @@ def churn() -> Lines:
 def ten_million_updates() -> Lines:
     """The direct solve sums h·zzᵀ, with each h taken from the margin after its step."""
     rng, d, chunk = np.random.default_rng(0), 8, 10_000
-    learner = Learner(1, d, size=1, scaling="none", covariance="full", exploration=1)
+    # With no sharing, a width is that of the label's own covariance alone.
+    learner = Learner(1, d, size=1, scaling="none", covariance="full", exploration=1, sharing=False)
     precision, sizes = np.eye(d + 1) / 4, []
     weights, mixing = rng.normal(size=d) / 3, rng.normal(size=(d, d)) / 3
     for _ in range(10_000_000 // chunk):
