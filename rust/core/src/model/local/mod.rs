@@ -1,7 +1,9 @@
 //! The store in this process's memory: full covariances by label, or diagonal ones by feature.
 
+mod block;
 mod column;
 mod column_sums;
+mod copies;
 mod diagonal;
 mod full;
 mod kernels;

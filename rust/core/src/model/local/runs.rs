@@ -1,7 +1,6 @@
 //! Memory for the labels' runs, side by side in blocks that never move.
 //!
-//! Blocks double in size up to a limit, so a small model stays small. A large block asks for huge
-//! pages: a search hops between labels, and would otherwise miss the TLB at every hop.
+//! Blocks double in size up to a limit, so a small model stays small.
 //!
 //! A fork shares the blocks. A run that is to be written in a shared block is first copied out, so
 //! a fork costs memory only for the labels that it changes. Once the blocks have one owner again,
@@ -9,60 +8,14 @@
 
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
-use hashbrown::HashMap;
-use memmap2::MmapMut;
-
+use super::block::{Block, HUGE_PAGE};
+use super::copies::Copies;
 use super::kernels::retain_moved;
-use crate::base::simd::{Quad, Wide};
-use crate::base::{Result, copy_of, filled, out_of_memory, reserve, vec_with_room};
+use crate::base::simd::Quad;
+use crate::base::{Result, copy_of, reserve, vec_with_room};
 use crate::model::store::Garbage;
 
-const HUGE_PAGE: usize = 2 << 20;
 const LARGEST_BLOCK: usize = 32 * HUGE_PAGE;
-/// Moving this many bytes back takes a millisecond or two.
-const TIDY_BYTES: usize = 8 << 20;
-
-/// A cache line.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(64))]
-struct Aligned(Wide);
-
-enum Block {
-    Small(Vec<Aligned>),
-    Large(MmapMut),
-}
-
-impl Block {
-    fn new(quads: usize) -> Result<Self> {
-        let (bytes, what) = (quads * size_of::<Quad>(), "covariances");
-        if bytes < HUGE_PAGE {
-            return filled(Aligned::zeroed(), quads.div_ceil(2), what).map(Self::Small);
-        }
-        let map = MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE));
-        let map = map.map_err(|_| out_of_memory::<Quad>(quads, what))?;
-        // Without huge pages it is only slower.
-        #[cfg(target_os = "linux")]
-        let _ = map.advise_range(memmap2::Advice::HugePage, 0, bytes / HUGE_PAGE * HUGE_PAGE);
-        Ok(Self::Large(map))
-    }
-
-    #[inline(always)]
-    fn quads(&self) -> &[Quad] {
-        match self {
-            Self::Small(lines) => bytemuck::cast_slice(lines),
-            Self::Large(map) => bytemuck::cast_slice(map),
-        }
-    }
-
-    #[inline(always)]
-    fn quads_mut(&mut self) -> &mut [Quad] {
-        match self {
-            Self::Small(lines) => bytemuck::cast_slice_mut(lines),
-            Self::Large(map) => bytemuck::cast_slice_mut(map),
-        }
-    }
-}
 
 pub(super) struct Runs {
     /// The length of each run.
@@ -73,24 +26,32 @@ pub(super) struct Runs {
     places: Vec<u32>,
     blocks: Vec<Arc<Block>>,
     /// By index, the runs that were copied out. Their places in the blocks are stale.
-    copies: HashMap<u32, Arc<Vec<Quad>>>,
+    copies: Copies,
 }
 
 impl Runs {
     pub fn new(quads: usize) -> Self {
         let most = (LARGEST_BLOCK / (quads * size_of::<Quad>())).max(1).ilog2();
-        Self { quads, most, places: Vec::new(), blocks: Vec::new(), copies: HashMap::new() }
+        Self { quads, most, places: Vec::new(), blocks: Vec::new(), copies: Copies::new(quads) }
     }
 
     pub fn fork(&self) -> Result<Self> {
-        let (places, mut copies) = (copy_of(&self.places, "labels")?, HashMap::new());
-        copies.try_reserve(self.copies.len()).map_err(|_| self.no_room())?;
-        copies.extend(self.copies.iter().map(|(&index, run)| (index, run.clone())));
+        // While there are always readers nothing is tidied, and copies of copies would pile up.
+        if self.copies.counts().1 > self.len() / 4 + 16 {
+            return self.copy();
+        }
+        let (places, copies) = (copy_of(&self.places, "labels")?, self.copies.fork()?);
         Ok(Self { places, blocks: self.blocks.clone(), copies, ..*self })
     }
 
-    fn no_room(&self) -> crate::base::Error {
-        out_of_memory::<Quad>(self.quads, "covariances")
+    /// The same runs, in new blocks.
+    fn copy(&self) -> Result<Self> {
+        let mut own = Self::new(self.quads);
+        for index in 0..self.len() {
+            own.push()?;
+            own.get_mut(index).copy_from_slice(self.get(index));
+        }
+        Ok(own)
     }
 
     pub fn len(&self) -> usize {
@@ -109,58 +70,50 @@ impl Runs {
         (power as usize + (number >> power) - 1, (number & ((1 << power) - 1)) * self.quads)
     }
 
+    /// The block that holds an index's run, and where the run starts.
     #[inline(always)]
-    pub fn get(&self, index: usize) -> &[Quad] {
-        if !self.copies.is_empty()
-            && let Some(run) = self.copies.get(&(index as u32))
-        {
-            return run;
+    fn find(&self, index: usize) -> (&Arc<Block>, usize) {
+        if let Some(copy) = self.copies.find(index) {
+            return copy;
         }
         let (block, start) = self.locate(self.places[index] as usize);
-        &self.blocks[block].quads()[start..][..self.quads]
+        (&self.blocks[block], start)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> &[Quad] {
+        let (block, start) = self.find(index);
+        &block.quads()[start..][..self.quads]
     }
 
     /// A run that has been [`unshare`](Self::unshare)d.
     #[inline(always)]
     pub fn get_mut(&mut self, index: usize) -> &mut [Quad] {
         let (block, start) = self.locate(self.places[index] as usize);
-        let run = match self.copies.get_mut(&(index as u32)) {
-            Some(run) => Arc::get_mut(run).map(|run| &mut run[..]),
-            None => Arc::get_mut(&mut self.blocks[block])
-                .map(|block| &mut block.quads_mut()[start..][..self.quads]),
-        };
-        run.expect("a run is unshared before it is written")
+        let copy = if self.copies.is_empty() { None } else { self.copies.find_mut(index) };
+        let (block, start) = copy.unwrap_or((&mut self.blocks[block], start));
+        let block = Arc::get_mut(block).expect("a run is unshared before it is written");
+        &mut block.quads_mut()[start..][..self.quads]
     }
 
     /// Makes a run this store's own.
     #[inline]
     pub fn unshare(&mut self, index: usize) -> Result<()> {
-        let owners = match self.copies.get(&(index as u32)) {
-            Some(run) => Arc::strong_count(run),
-            None => Arc::strong_count(&self.blocks[self.locate(self.places[index] as usize).0]),
-        };
-        if owners > 1 { self.copy_out(index) } else { Ok(()) }
+        if Arc::strong_count(self.find(index).0) > 1 { self.copy_out(index) } else { Ok(()) }
     }
 
     #[cold]
     fn copy_out(&mut self, index: usize) -> Result<()> {
-        let run = Arc::new(copy_of(self.get(index), "covariances")?);
-        self.copies.try_reserve(1).map_err(|_| self.no_room())?;
-        self.copies.insert(index as u32, run);
-        Ok(())
+        let (block, start) = self.find(index);
+        let block = block.clone();
+        self.copies.insert(index, &block.quads()[start..][..self.quads])
     }
 
     /// Makes every run this store's own, in new blocks if they are shared.
     pub fn unshare_all(&mut self) -> Result<()> {
-        if !self.is_shared() && self.copies.values().all(|run| Arc::strong_count(run) == 1) {
-            return Ok(());
+        if self.is_shared() || self.copies.is_shared() {
+            *self = self.copy()?;
         }
-        let mut own = Self::new(self.quads);
-        for index in 0..self.len() {
-            own.push()?;
-            own.get_mut(index).copy_from_slice(self.get(index));
-        }
-        *self = own;
         Ok(())
     }
 
@@ -177,13 +130,9 @@ impl Runs {
         if !self.is_untidy() {
             return None;
         }
-        let most = TIDY_BYTES.div_ceil(self.quads * size_of::<Quad>()).min(4096);
-        let moved: Vec<_> = self.copies.extract_if(|_, _| true).take(most).collect();
-        for (index, run) in &moved {
-            self.get_mut(*index as usize).copy_from_slice(run);
-        }
-        if self.copies.is_empty() {
-            self.copies = HashMap::new();
+        let moved = self.copies.split_off_some();
+        for (index, run) in moved.runs() {
+            self.get_mut(index).copy_from_slice(run);
         }
         Some(Box::new(moved))
     }
@@ -203,7 +152,7 @@ impl Runs {
     /// Takes back the indices last added.
     pub fn truncate(&mut self, len: usize) {
         self.places.truncate(len);
-        self.copies.retain(|&index, _| (index as usize) < len);
+        self.copies.truncate(len);
         self.blocks.truncate(self.len().checked_sub(1).map_or(0, |last| self.locate(last).0 + 1));
     }
 
@@ -216,12 +165,12 @@ impl Runs {
         let mut swaps = vec_with_room(moves.len() - staying, "labels")?;
         swaps.extend(holes.zip(last));
         // A run that has been copied out can be given any place.
-        swaps.iter().try_for_each(|&(_, index)| self.copy_out(index))?;
-        let mut copies = HashMap::new();
-        copies.try_reserve(self.copies.len()).map_err(|_| self.no_room())?;
-
-        copies.extend(self.copies.drain().filter_map(|(i, run)| Some((moves[i as usize]?, run))));
-        self.copies = copies;
+        for &(_, index) in &swaps {
+            if self.copies.find(index).is_none() {
+                self.copy_out(index)?;
+            }
+        }
+        self.copies.compact(moves)?;
         for (hole, index) in swaps {
             self.places.swap(hole, index);
         }
@@ -231,6 +180,30 @@ impl Runs {
     }
 
     pub fn nbytes(&self) -> usize {
-        (self.len() + self.copies.len()) * (self.quads * size_of::<Quad>() + size_of::<u32>())
+        (self.len() + self.copies.counts().0) * (self.quads * size_of::<Quad>() + size_of::<u32>())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn copies_do_not_pile_up_while_nothing_is_tidied() {
+        let (mut runs, mut expected, mut readers) = (Runs::new(2), [0.0; 1000], Vec::new());
+        (0..1000).for_each(|_| runs.push().unwrap());
+        let whole = runs.nbytes();
+        for round in 1..200_u32 {
+            let fork = runs.fork().unwrap();
+            readers.push(std::mem::replace(&mut runs, fork));
+            for i in 0..100 {
+                let index = (crate::base::hash::mix(u64::from(100 * round + i)) % 1000) as usize;
+                runs.unshare(index).unwrap();
+                expected[index] = round.into();
+                runs.get_mut(index).fill(Quad::splat(round.into()));
+            }
+            assert!(2 * runs.nbytes() < 5 * whole);
+            assert!((0..1000).all(|index| runs.get(index) == [Quad::splat(expected[index]); 2]));
+        }
     }
 }
