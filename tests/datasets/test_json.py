@@ -31,10 +31,17 @@ def test_what_is_written_reads_back(read, dense, rows, form):
     assert dense(data.Y) == [[tag in row[3] for tag in TAGS] for row in rows]
 
 
-def test_lists_of_ids_are_read_as_they_are_in_a_cell(read, dense):
-    seen = [[10, 11], [], [12, 10], None, [11], [10, 11, 12], [12, 11], [1, 2, 3, 4]]
+@pytest.mark.parametrize(
+    "seen",
+    [
+        [[10, 11], [], [12, 10], None, [11], [10, 11, 12], [12, 11], [1, 2, 3, 4]],
+        [[10, 11], [12], [1, 2, 3]],
+        [["10", "11"], ["12", "10"], ["12"]],
+    ],
+)
+def test_lists_of_ids_are_read_as_they_are_in_a_cell(read, dense, seen):
     data = read(lines(*({"seen": each, "y": 1} for each in seen)), labels="y")
-    rows = "".join(f'"{json.dumps(each)}",1\n' for each in seen)
+    rows = "".join(f'"{each or json.dumps(each)}",1\n' for each in seen)
     assert dense(data.X) == dense(read("seen,y\n" + rows, labels="y").X)
     assert [sum(row) for row in dense(data.X)] == [len(each or ()) for each in seen]
 

@@ -197,6 +197,7 @@ def test_an_earlier_hashed_model_goes_on_taking_a_printed_list_for_one_token(tmp
     assert learner.to_bytes() == twin.to_bytes()
 
 
+@pytest.mark.filterwarnings("ignore:.*every row is a click")
 def test_a_frame_may_need_respelling_only_far_down():
     frame = pd.DataFrame({"vip": [None] * 150 + ["yes", "no"] * 100, "label": "a", "click": 1})
     learner = shortlist.train(frame).learner
@@ -205,6 +206,7 @@ def test_a_frame_may_need_respelling_only_far_down():
 
 
 @pytest.mark.parametrize("users", [3, 150])
+@pytest.mark.filterwarnings("ignore:.*every row is a click")
 def test_a_spelt_number_is_kept_in_a_log_and_is_never_a_token(tmp_path, users):
     rows = [{"user": f"u{i % users}", "price": f"${i % 7}"} for i in range(450)]
     learner = shortlist.train(pd.DataFrame(rows).assign(label="a", click=1)).learner
@@ -220,6 +222,7 @@ def test_a_spelt_number_is_kept_in_a_log_and_is_never_a_token(tmp_path, users):
     assert shortlist.train(tmp_path / "log").learner.to_bytes() == fresh.to_bytes()
 
 
+@pytest.mark.filterwarnings("ignore:.*every row is a click")
 def test_spelt_numbers_are_plain_names_to_a_program(tmp_path):
     frame = pd.DataFrame({"price": [None] * 200 + ["200.5", "3"] * 20, "label": "a", "click": 1})
     learner = pickle.loads(pickle.dumps(shortlist.train(frame).learner))

@@ -18,7 +18,10 @@ _NAME_KEYS = ["name", "label", "tag", "display_name", "tag_name", "label_name", 
 _VERDICT_KEYS = {"score", "probability", "prob", "confidence", "value", "selected", "relevant"}
 _R_LIST = re.compile(r"""c\((?:"|[-\d.]++L?,).*\)""", re.DOTALL)
 _R_RANGE = re.compile(r"(\d{1,4}):(\d{1,4})")
-_UNBRACKETED = re.compile(r"\s*+[-+]?\d++\.?[\deE+-]*+(?:[\s,;|]++[-+]?\d++\.?[\deE+-]*+)++\s*+")
+# A regular expression takes ITEM for a blank.
+_UNBRACKETED = re.compile(
+    rf"(?!{ITEM})\s*+[-+]?\d++\.?[\deE+-]*+(?:[\s,;|]++[-+]?\d++\.?[\deE+-]*+)++\s*+"
+)
 _FLOAT = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?")
 _UNQUOTED = {Number, bool, type(None)}
 _FLAGS = {"0", "1", "0.", "1.", "0.0", "1.0", "true", "false", "null", "NaN"}
