@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterable
 
@@ -31,6 +32,8 @@ _UNGROUP = {
 _PLAIN = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?")
 _POINTED = re.compile(r"-?(?:0\.[0-9]{1,30}|[0-9]{1,30}\.(?:[0-9]{1,2}|[0-9]{4,30}))")
 _CURRENCY = re.compile(r" ?(?:r\$|[$€£¥₹₩₽]) ?")
+# The only numbers that begin with a letter are inf and R$ 5.
+_WORD_STARTS = frozenset(string.ascii_letters) - set("iIrR")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?(?:z|utc|gmt)?(?:[-+]\d\d(?::?\d\d)?)?"
 _DATE = re.compile(
@@ -83,7 +86,7 @@ def number(cell: str, decimal: str = ".") -> float | None:
 
     Thousands may be grouped. A currency sign is dropped, 5% is 0.05, and (5) and 5- are −5.
     """
-    if len(cell) > 400:
+    if len(cell) > 400 or cell[:1] in _WORD_STARTS:
         return None
     text = _CURRENCY.sub("", fold(cell).replace("−", "-").removeprefix("'"), count=1)
     scale = 1
