@@ -35,7 +35,7 @@ class Columns:
     """A learner's features: those that take `words`, and those that take `numbers`.
 
     With None for the latter, any other name may be a number's. A string is a number only under the
-    names that are `spelt`, each with its decimal mark.
+    names that are `spelt`, each with its decimal mark, and under those of ids.
     """
 
     def __init__(

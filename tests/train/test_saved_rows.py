@@ -232,12 +232,8 @@ def test_spelt_numbers_are_plain_names_to_a_program(tmp_path):
     shortlist.Ledger(fresh, log=tmp_path / "log").save(tmp_path / "ledger")
     opened = shortlist.Ledger.open(tmp_path / "ledger", Learner(["a"], ["price"], size=1))
     assert opened.learner.to_bytes() == fresh.to_bytes()
-    assert (
-        features_from_json(json.loads((tmp_path / "log").read_text().splitlines()[0])["features"])[
-            0
-        ].mark
-        == "."
-    )
+    start = json.loads((tmp_path / "log").read_text().splitlines()[0])
+    assert features_from_json(start["features"])[0].mark == "."
 
 
 def test_a_model_reads_a_later_file_as_it_read_the_first(tmp_path):

@@ -65,7 +65,8 @@ class Encoding:
     Label features are kept narrower beside many `request_columns`. The table may lack those of
     the model's that were `added`.
     `is_text` says that the table is separated text, whose lists are therefore printed ones.
-    `by_row` says that each row is a request. `used` has the feature for each column that is one.
+    `by_row` says that each row is a request. `used` has the feature for each column that is one,
+    and `names` the keys of a row.
     """
 
     def __init__(
@@ -98,14 +99,14 @@ class Encoding:
         else:
             self._infer(keep_all=asked or model == len(survey.samples), numbers=type(model) is int)
         self.features = self._features() if model is None else model
-        self._names = [name for feature in self.used.values() for name in feature.names]
-        if isinstance(model, int) and model != len(self._names):
+        self.names = [name for feature in self.used.values() for name in feature.names]
+        if isinstance(model, int) and model != len(self.names):
             raise messages.error(
                 f"the model has {counted(model, self._what[:-1])}, and the table has "
-                f"{listed(self._names) or 'none'}; {_HOW_TO_ORDER[kind]}"
+                f"{listed(self.names) or 'none'}; {_HOW_TO_ORDER[kind]}"
             )
-        if len(set(self._names)) < len(self._names):
-            name = Counter(self._names).most_common(1)[0][0]
+        if len(set(self.names)) < len(self.names):
+            name = Counter(self.names).most_common(1)[0][0]
             raise messages.error(f"several columns are named {quote(name)}; rename all but one")
 
     def has_gaps(self) -> bool:
@@ -134,7 +135,7 @@ class Encoding:
         rows = zip(*columns, strict=True) if columns else [()] * len(lines)
         if isinstance(self.features, int):
             return list(map(list, rows))
-        return [dict(zip(self._names, values, strict=True)) for values in rows]
+        return [dict(zip(self.names, values, strict=True)) for values in rows]
 
     def report(self) -> None:
         kinds: dict[str, list[str]] = {}

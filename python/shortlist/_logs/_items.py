@@ -95,17 +95,15 @@ class Items:
                 "it has no column that describes the labels; add some, or leave out --items"
             )
         rows = encoding.rows(self._lines, self._columns)
-        if encoding.has_gaps() and model is not None and model.options.get("missing") != "mean":
-            self._refuse_gaps(encoding, rows)
+        if not _takes_gaps(model) and encoding.has_gaps():
+            self._refuse_gaps(encoding.names, rows)
         encoding.report()
         return ItemRows(self.labels, rows, encoding, model, self._messages)
 
-    def _refuse_gaps(self, encoding: Encoding, rows: list[Any]) -> None:
-        names = [name for feature in encoding.used.values() for name in feature.names]
+    def _refuse_gaps(self, names: list[str], rows: list[Any]) -> None:
         for line, row in zip(self._lines, rows, strict=True):
-            for name, value in zip(
-                names, row.values() if isinstance(row, dict) else row, strict=True
-            ):
+            values = row.values() if isinstance(row, dict) else row
+            for name, value in zip(names, values, strict=True):
                 if isinstance(value, float) and math.isnan(value):
                     raise self._messages.error(
                         f"{quote(name)} has no number, and the model takes no missing values; "
@@ -144,7 +142,7 @@ class ItemRows:
         self._has_numbers = any(
             each.kind in (Kind.NUMBER, Kind.VECTOR) for each in encoding.used.values()
         )
-        self._takes_gaps = model is None or model.options.get("missing") == "mean"
+        self._takes_gaps = _takes_gaps(model)
         self._blank = dict.fromkeys(rows[0]) if isinstance(rows[0], dict) else [None] * len(rows[0])
 
     def check_overlap(self, ids: Sequence[Id]) -> None:
@@ -204,8 +202,7 @@ def read_items(
 def _open(messages: Messages, encoding: str | None) -> Iterator[RowStream]:
     with open_bytes(messages.file, messages) as (head, stream):
         if is_parquet(head):
-            parquet = Parquet(stream, messages)
-            yield RowStream(parquet.names, parquet, strings=parquet.strings)
+            yield Parquet(stream, messages).stream()
             return
         text = None if is_zip(head) else TextFile(stream, messages, encoding)
         format = None if text is None else text_format(text, has_columns=True)
@@ -238,6 +235,10 @@ def _label_column(
         )
 
     return max(range(len(columns)), key=merit)
+
+
+def _takes_gaps(model: Learner | None) -> bool:
+    return model is None or model.options.get("missing") == "mean"
 
 
 def _same(label: str) -> Id:

@@ -77,8 +77,7 @@ def _open_file(messages: Messages, options: LogOptions) -> Iterator[Reopen | Row
         if is_parquet(head):
             if encoding is not None:
                 raise messages.error("--encoding does not apply to Parquet; leave it out")
-            parquet = Parquet(stream, messages, options.ignore.names)
-            yield RowStream(parquet.names, parquet, strings=parquet.strings)
+            yield Parquet(stream, messages, options.ignore.names).stream()
             return
         text = TextFile(stream, messages, encoding, may_be_cut=True)
         if is_log(text.head):

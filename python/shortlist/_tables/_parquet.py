@@ -10,6 +10,7 @@ import numpy as np
 from .._errors import DataFileError
 from .._textio import Messages, option, quote
 from ._cells import fold, tidy
+from ._stream import RowStream
 from ._table import CELL, Column, Table
 
 _CELLS_AT_ONCE = 500_000
@@ -58,6 +59,9 @@ class Parquet:
             for cells in zip(*(packed.split(CELL) for packed in batch), strict=True)
         )
         return enumerate(rows, 1)
+
+    def stream(self) -> RowStream:
+        return RowStream(self.names, self, strings=self.strings)
 
     def table(self) -> Table:
         columns = [Column(name) for name in self.names]

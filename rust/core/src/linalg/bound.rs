@@ -1,6 +1,7 @@
 //! From narrow bounds on a label's moments to a bound on its score. Rounding here may cost time,
 //! and never a label: every error is covered by slack, and what is not a number bounds nothing.
 
+use crate::base::simd::Lanes;
 use crate::rule::{Moments, WidthParams};
 
 /// Bounds are worked out for this many labels at a time.
@@ -25,6 +26,19 @@ pub(crate) fn narrow(magnitude: f64) -> f32 {
 pub(crate) fn round_up(score: f64) -> f32 {
     let bound = (score + 1e-6 * score.abs() + TINY) as f32;
     if bound.is_nan() { f32::INFINITY } else { bound.max(f32::MIN) }
+}
+
+/// The most bounds that [`bits_within`] takes.
+pub(crate) const SPAN: usize = 64;
+
+/// A bit for each bound that reaches `from` and not `below`, which may be NaN for no upper limit.
+#[inline(always)]
+pub(crate) fn bits_within(lanes: impl Lanes, bounds: &[f32], from: f32, below: f32) -> u64 {
+    let mut bits = 0;
+    for (i, &eight) in bounds.as_chunks::<LANES>().0.iter().enumerate() {
+        bits |= u64::from(lanes.within(eight, from, below)) << (LANES * i);
+    }
+    bits
 }
 
 /// For eight labels, at least what the shared model adds to the margin and to the spread.

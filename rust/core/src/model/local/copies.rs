@@ -61,10 +61,14 @@ impl Copies {
         self.by_index.is_empty()
     }
 
-    /// How many runs take up memory, and how many of those have since been copied again or dropped.
-    pub fn counts(&self) -> (usize, usize) {
-        let given: usize = self.chunks.values().map(|chunk| chunk.given).sum();
-        (given, given - self.by_index.len())
+    /// How many runs take up memory.
+    pub fn given(&self) -> usize {
+        self.chunks.values().map(|chunk| chunk.given).sum()
+    }
+
+    /// How many of those have since been copied again or dropped.
+    pub fn stale(&self) -> usize {
+        self.given() - self.by_index.len()
     }
 
     pub fn is_shared(&self) -> bool {

@@ -236,7 +236,7 @@ impl<K: Kernels> Pruner<'_, K> {
         let SearchBuffers { bounds, listed, spare, cuts, wave, .. } = work;
         let (row, bounds) = (cuts.len(), &bounds[each * cuts.len()..][..each]);
         dispatch!(self.store.shape().level, |lanes| {
-            let cut = leading_bound(bounds, search.top.keep(), spare).max(search.reach());
+            let cut = leading_bound(bounds, search.top.keep(), spare).max(search.top.reach());
             cuts.push(cut);
             gather(lanes, bounds, cut, f32::NAN, |i, bound| {
                 wave.push(Queued::new(bound, i, listed, row));
@@ -249,7 +249,7 @@ impl<K: Kernels> Pruner<'_, K> {
         let SearchBuffers { bounds, listed, cuts, wave, .. } = work;
         let each = bounds.len() / block.len();
         for (row, (search, &cut)) in block.iter().zip(&*cuts).enumerate() {
-            let (from, bounds) = (search.reach(), &bounds[each * row..][..each]);
+            let (from, bounds) = (search.top.reach(), &bounds[each * row..][..each]);
             if from < cut {
                 let visit = |i, bound| wave.push(Queued::new(bound, i, listed, row));
                 dispatch!(self.store.shape().level, |lanes| gather(

@@ -37,7 +37,7 @@ impl Runs {
 
     pub fn fork(&self) -> Result<Self> {
         // While there are always readers nothing is tidied, and copies of copies would pile up.
-        if self.copies.counts().1 > self.len() / 4 + 16 {
+        if self.copies.stale() > self.len() / 4 + 16 {
             return self.copy();
         }
         let (places, copies) = (copy_of(&self.places, "labels")?, self.copies.fork()?);
@@ -180,7 +180,7 @@ impl Runs {
     }
 
     pub fn nbytes(&self) -> usize {
-        (self.len() + self.copies.counts().0) * (self.quads * size_of::<Quad>() + size_of::<u32>())
+        (self.len() + self.copies.given()) * (self.quads * size_of::<Quad>() + size_of::<u32>())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::base::simd::Lanes;
 use crate::base::{Result, reserve, resize};
-use crate::linalg::bound::LANES;
+use crate::linalg::bound::{LANES, SPAN, bits_within};
 use crate::model::buffers::Queued;
 
 /// The bound of a label that may not be chosen. Every other bound is above it.
@@ -87,14 +87,11 @@ pub(super) fn gather(
     below: f32,
     mut visit: impl FnMut(usize, f32),
 ) {
-    for (span, values) in bounds.chunks(64).enumerate() {
-        let mut bits = 0_u64;
-        for (i, &eight) in values.as_chunks::<LANES>().0.iter().enumerate() {
-            bits |= u64::from(lanes.within(eight, from, below)) << (LANES * i);
-        }
+    for (span, values) in bounds.chunks(SPAN).enumerate() {
+        let mut bits = bits_within(lanes, values, from, below);
         while bits != 0 {
             let i = bits.trailing_zeros() as usize;
-            visit(64 * span + i, values[i]);
+            visit(SPAN * span + i, values[i]);
             bits &= bits - 1;
         }
     }

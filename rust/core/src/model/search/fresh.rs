@@ -134,7 +134,7 @@ impl Fresh<'_> {
         )?;
         dispatch!(self.shape.level, |lanes| {
             let mut scales = [scale * search.bonus.ceiling(0); LANES];
-            let mut reach = search.reach();
+            let mut reach = search.top.reach();
             for panel in 0..search.offsets.shifts().len() {
                 let (shift, mut bounds) = (&search.offsets.shifts()[panel], [0.0; LANES]);
                 for (i, own) in scales.iter_mut().enumerate().filter(|_| drawn) {
@@ -156,7 +156,7 @@ impl Fresh<'_> {
                     let slot = rows.slot(LANES * panel + bits.trailing_zeros() as usize);
                     if let Some(slot) = slot.filter(|&slot| is_offered(slot)) {
                         score(search, slot);
-                        reach = search.reach();
+                        reach = search.top.reach();
                     }
                     bits &= bits - 1;
                 }

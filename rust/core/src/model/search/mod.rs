@@ -17,7 +17,6 @@ pub(crate) use top::{Candidate, Top};
 use super::offsets::Offsets;
 use super::point::Point;
 use crate::catalogue::{LabelKey, Slot};
-use crate::linalg::bound::round_up;
 use crate::rule::{LogShows, Moments, WidthParams};
 use crate::scaling::Scaled;
 
@@ -111,12 +110,6 @@ impl Search {
     #[inline]
     pub(super) fn is_listed(&self, labels: usize, cost: usize) -> bool {
         matches!(&self.filter, Filter::Only(slots) if cost * slots.len() < labels || self.offsets.pairs.is_some())
-    }
-
-    /// A finite value that the bound of every label that can still enter reaches.
-    #[inline(always)]
-    pub(super) fn reach(&self) -> f32 {
-        -round_up(-self.top.threshold()).min(f32::MAX)
     }
 
     /// A score below which this label cannot enter.

@@ -2,10 +2,10 @@
 //! first, but here those may all be of little value, or of one group.
 
 use super::{Candidate, Search, Top};
-use crate::base::simd::{Lanes, Level, dispatch};
+use crate::base::simd::{Level, dispatch};
 use crate::base::{Result, reserve};
 use crate::catalogue::Slot;
-use crate::linalg::bound::{LANES, round_up};
+use crate::linalg::bound::{SPAN, bits_within};
 
 impl Search {
     #[inline]
@@ -70,13 +70,9 @@ fn scan(
     top: &mut Top,
     mut visit: impl FnMut(&mut Top, usize),
 ) {
-    const SPAN: usize = 64;
     dispatch!(level, |lanes| {
         for (span, (bounds, slots)) in bounds.chunks(SPAN).zip(slots.chunks(SPAN)).enumerate() {
-            let (reach, mut bits) = (-round_up(-top.threshold()).min(f32::MAX), 0_u64);
-            for (i, &eight) in bounds.as_chunks::<LANES>().0.iter().enumerate() {
-                bits |= u64::from(lanes.within(eight, reach, f32::NAN)) << (LANES * i);
-            }
+            let mut bits = bits_within(lanes, bounds, top.reach(), f32::NAN);
             // Most of these fail their group's threshold, so they are sifted with no branch.
             let mut sifted = 0_u64;
             while bits != 0 {

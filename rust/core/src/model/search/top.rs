@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 use super::ranking::Groups;
 use crate::base::{Result, out_of_memory, reserve, resize};
 use crate::catalogue::Slot;
+use crate::linalg::bound::round_up;
 
 /// A label with its exact score. The better of two candidates is the lesser.
 #[derive(Debug, Clone, Copy, Default)]
@@ -101,6 +102,12 @@ impl Top {
     #[inline]
     pub fn threshold(&self) -> f64 {
         self.threshold
+    }
+
+    /// A finite value that the bound of every label that can still enter reaches.
+    #[inline(always)]
+    pub fn reach(&self) -> f32 {
+        -round_up(-self.threshold()).min(f32::MAX)
     }
 
     #[inline]
