@@ -1,5 +1,6 @@
 """`simulate` and `inspect` with label features, and the labels that a run wrote off."""
 
+import os
 from html import escape
 from pathlib import Path
 
@@ -38,6 +39,15 @@ def test_the_flags_that_a_refusal_of_items_advises_apply_to_them(command, files)
     assert "there is no column 'cod'" in command(f"{line} --ignore cod").err
     assert "there is no column 'cod'" in command(f"{line} --categories cod").err
     assert "columns of --items" in command("simulate rows --tags tags --categories night").err
+
+
+def test_items_that_come_down_a_pipe_can_have_a_column_ignored(command, files):
+    reader, writer = os.pipe()
+    with open(writer, "w") as pipe:
+        pipe.write("topic,floor,code\n" + "".join(f"t{k},{k % 3},{k * k}\n" for k in range(12)))
+    command(f"simulate rows --tags tags --items /dev/fd/{reader} --ignore code --save m")
+    os.close(reader)
+    assert Learner.load("m").label_features == ["floor"]
 
 
 def test_the_new_options_have_flags(command, files):

@@ -11,10 +11,10 @@ import numpy as np
 
 from .._files import replacing
 from .._log import options_to_json
-from .._logs import LogOptions, item_columns, read_items
+from .._logs import Items, LogOptions, item_table
 from .._report._extra import require_matplotlib
 from .._report._study import Study
-from .._tables import Header, read_named
+from .._tables import Header, RowStream, read_named
 from .._textio import Messages, counted
 from ..datasets import Dataset, SparseMatrix, load, synthetic
 from ._console import note, tell, warn
@@ -88,9 +88,13 @@ def add_parser(subparsers: Subparsers) -> None:
 def run(args: argparse.Namespace) -> int:
     plan = _plan(args)
     _check_outputs(args, plan)
-    data = _read(args)
-    if args.items is not None:
-        plan = replace(plan, items=_items(args, data))
+    if args.items is None:
+        data = _read(args, None)
+    else:
+        messages = Messages(args.items)
+        table = item_table(messages, args.encoding)
+        data = _read(args, Header(table.names, messages, None))
+        plan = replace(plan, items=_items(args, table, messages, data))
     if "size" in plan.options and args.size is None:
         plan = replace(plan, options={**plan.options, "size": _usual_size(data)})
     if plan.options.get("size", 0) >= data.Y.shape[1]:
@@ -159,15 +163,14 @@ def _check_outputs(args: argparse.Namespace, plan: Plan) -> None:
         format_of(args.plot)
 
 
-def _read(args: argparse.Namespace) -> Dataset:
+def _read(args: argparse.Namespace, of_items: Header | None) -> Dataset:
     reading = {name: value for name in _READING if (value := getattr(args, name)) is not None}
     if args.categories is not None and args.items is None:
         raise ValueError("--categories names columns of --items, but none is given")
-    # A pipe cannot be read twice.
-    if args.ignore is not None and os.path.isfile(args.items or ""):
-        header = Header(item_columns(args.items, args.encoding), Messages(args.items), None)
+    if args.ignore is not None and of_items is not None:
         named = read_named("ignore", args.ignore)
-        reading["ignore"] = replace(named, optional=frozenset(filter(header.matches, named.names)))
+        optional = frozenset(filter(of_items.matches, named.names))
+        reading["ignore"] = replace(named, optional=optional)
     if args.file is None:
         if reading:
             raise ValueError(f"--{next(iter(reading))} says how to read a FILE, but none is given")
@@ -178,11 +181,13 @@ def _read(args: argparse.Namespace) -> Dataset:
     return data
 
 
-def _items(args: argparse.Namespace, data: Dataset) -> dict[str, Any]:
-    messages, labels = Messages(args.items), list(data.label_names)
+def _items(
+    args: argparse.Namespace, table: RowStream, messages: Messages, data: Dataset
+) -> dict[str, Any]:
+    labels = list(data.label_names)
     flags = ("ignore", "categories", "decimal", "encoding")
     options = LogOptions.of({name: getattr(args, name) for name in flags})
-    items = read_items(args.items, messages, options, labels)
+    items = Items(table, messages, options, labels)
     Header(items.names, messages, None).pick(options.categories)
     met = len(np.unique(data.X.indices)) if isinstance(data.X, SparseMatrix) else data.X.shape[1]
     rows = items.rows_for(None, met)

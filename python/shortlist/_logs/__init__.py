@@ -25,7 +25,7 @@ it, unless that line was cut off. Memory is bounded, apart from the labels and `
 
 from ._events import Change, Event, Request, Start
 from ._follower import Follower
-from ._items import Items, item_columns, read_items
+from ._items import Items, item_table
 from ._layout import layouts, layouts_of
 from ._ledger import FAULTS, LedgerLog, fault
 from ._logged_rows import brief
@@ -47,10 +47,9 @@ __all__ = [
     "add_log_flags",
     "brief",
     "fault",
-    "item_columns",
+    "item_table",
     "layouts",
     "layouts_of",
     "messages_for",
     "open_log",
-    "read_items",
 ]

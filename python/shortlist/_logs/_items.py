@@ -42,10 +42,13 @@ _ID_NAMES = [*USUAL_NAMES["label"].split(), "id", "sku", "tag", "name"]
 
 
 class Items:
-    """`labels` are as the table spells them, and `names` are those of all its columns."""
+    """`labels` are as the table spells them, and `names` are those of all its columns.
+
+    Labels that are `known` help to find their column.
+    """
 
     def __init__(
-        self, table: RowStream, messages: Messages, options: LogOptions, known: Collection[str]
+        self, table: RowStream, messages: Messages, options: LogOptions, known: Collection[str] = ()
     ) -> None:
         self._messages, self.names = messages, table.names
         rows = list(table.rows)
@@ -181,21 +184,19 @@ class ItemRows:
         return self._blank
 
 
-def item_columns(path: str, encoding: str | None) -> list[str]:
-    with _open(Messages(path), encoding) as table:
-        return list(table.names)
+def item_table(messages: Messages, encoding: str | None) -> RowStream:
+    """The whole of the file that the messages are about."""
+    with _open(messages, encoding) as table:
+        return replace(table, rows=list(table.rows))
 
 
-def read_items(
-    source: Any, of: Messages, options: LogOptions, known: Collection[str] = ()
-) -> Items:
-    """Its notes and warnings join those `of` another file. `known` labels help to find theirs."""
+def read_items(source: Any, of: Messages, options: LogOptions) -> Items:
+    """Its notes and warnings join those `of` another file."""
     messages = messages_for(source, "items", in_python=of.in_python)
     messages = replace(messages, notes=of.notes, warnings=of.warnings)
-    if not is_path(source):
-        return Items(stream_frame("items", source), messages, options, known)
-    with _open(messages, options.encoding) as table:
-        return Items(table, messages, options, known)
+    if is_path(source):
+        return Items(item_table(messages, options.encoding), messages, options)
+    return Items(stream_frame("items", source), messages, options)
 
 
 @contextmanager
