@@ -5,12 +5,13 @@ Run it as `PYTHONPATH=tests python tests/learner/make_saved.py`.
 """
 
 import json
+import tempfile
 from pathlib import Path
 
 import numpy as np
 
 from kinds import KINDS, rows, teach
-from shortlist import Hashed, Learner, Text
+from shortlist import Hashed, Learner, Text, train
 
 HERE = Path(__file__).parent
 
@@ -47,12 +48,47 @@ def on_text():
     return learner
 
 
+def from_a_file(hashed):
+    """Its columns have ids, and numbers that are spelt with either decimal mark."""
+    rng = np.random.default_rng(0)
+    lines = []
+    for t in range(300):
+        x = {"shop_id": 100 + t % 3, "price": f"${t % 7}.50", "weight": f"{t % 5},25"}
+        x |= {"query": " ".join(rng.choice(["Red", "wine", "été", "shoes"], 4))} if hashed else {}
+        for k in rng.permutation(6)[:2].tolist():
+            click = rng.random() < 0.1 + (k % 3 == t % 3) / 2 + k * (t % 7) / 100
+            lines.append(json.dumps({"request": t, "label": k, "click": int(click)} | x))
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "log.jsonl").write_text("\n".join(lines) + "\n")
+        return train(Path(folder, "log.jsonl")).learner
+
+
+def grown():
+    """It has gained a category, a number and a label feature."""
+    learner = Learner(6, {"age": float, "town": ["Oslo", "Åre"]}, size=2)
+    for t in range(320):
+        if t == 280:
+            learner.add_categories("town", ["Bath"])
+            learner.add_features({"visits": float})
+            learner.add_features({"price": float}, of="label")
+            learner.set_label_rows({k: {"price": 10.0 + k * k} for k in range(6)})
+        x = {"age": 20 + t % 41, "town": ["Oslo", "Åre", "Bath"][t % (2 + (t >= 280))]}
+        x |= {"visits": 100 + t % 9} if t >= 280 else {}
+        slate = learner.select(x)
+        learner.update(x, slate, rewards=[(k + t) % 3 == 0 for k in slate])
+    return learner
+
+
 def main():
     record = HERE / "saved_scores.json"
     scores = json.loads(record.read_text()) if record.exists() else {}
     cases = {name: (kind.trained(), rows(1, 42)[0].round(2)) for name, kind in KINDS.items()}
     cases["tokens"] = on_tokens(), {"city": "Åre", "age": 33, "new": None, "unseen": 2}
     cases["text"] = on_text(), {"query": "WINE, été", "tags": ["b"]}
+    row = {"shop_id": "101", "price": "$1,234", "weight": "1,234"}
+    cases["from-a-file"] = from_a_file(hashed=False), row
+    cases["hashed-from-a-file"] = from_a_file(hashed=True), row | {"shop_id": 101, "query": "RED"}
+    cases["grown"] = grown(), {"age": 33, "town": "Bath", "visits": 107}
     for name, rounds in ("described", 1200), ("described-warming-up", 11):
         cases[name] = described(rounds), rows(1, 42)[0].round(2)
     for name, (learner, x) in cases.items():

@@ -49,13 +49,25 @@ def read_features(f):
 
     def column():
         code = f.take("B")
-        return float if code == 0 else Text(f.take("Q")) if code == 3 else f.list(f.id)
+        return float if code in (0, 4, 5) else Text(f.take("Q")) if code == 3 else f.list(f.id)
 
     columns = dict(f.list(lambda: (f.text(), column())))
     width = sum(
         1 if it is float else getattr(it, "buckets", 0) or len(it) for it in columns.values()
     )
     return columns if kind == 3 else list(columns), width
+
+
+def add_columns(f, kinds):
+    """Reads one addition into the named features that it extends."""
+    of = f.text()
+    columns, width = kinds[of]
+    if f.take("?"):
+        name, more = f.text(), f.list(f.id)
+        kinds[of] = columns | {name: columns[name] + more}, width + len(more)
+    else:
+        more, added = read_features(f)
+        kinds[of] = (columns or {}) | more, width + added
 
 
 def read_scaling(f):
@@ -108,11 +120,13 @@ def read(data):
     f = Fields(data)
     magic, f.version = f.take("8sI")
     assert magic == b"SHORTLST"
-    features, d = read_features(f)
-    (label_features, m), (pair_features, r) = (
-        (f.version > 1 and f.option(lambda: read_features(f))) or (None, 0) for _ in range(2)
-    )
-    assert f.version == 1 or f.take("Q") == 0, "these files have no additions"
+    kinds = {"row": read_features(f)}
+    for of in "label", "pair":
+        kinds[of] = (f.version > 1 and f.option(lambda: read_features(f))) or (None, 0)
+    built_with = [of for of, (_, width) in kinds.items() if width or of == "row"]
+    if f.version > 1:
+        f.list(lambda: add_columns(f, kinds))
+    (features, d), (label_features, m), (pair_features, r) = kinds.values()
     model = {"features": features, "options": read_options(f), "labels": f.list(f.id)}
     model |= {"label_features": label_features, "pair_features": pair_features}
     sharing = model["options"].get("sharing")
@@ -123,7 +137,7 @@ def read(data):
     model["pair scaling"] = r and read_scaling(f)
     model["short rounds"] = f.version > 1 and f.take("Q")
     if model["options"].get("rescale"):
-        model["monitors"] = [read_monitor(f) for kind in (True, m, r) if kind]
+        model["monitors"] = [read_monitor(f) for _ in built_with]
 
     def kept_round():
         row, shown = f.row(), f.list("Idd")
