@@ -33,6 +33,13 @@ class Hashed:
         _check_buckets(self)
 
 
+def recorded_names(features: object) -> set[str]:
+    """The columns of its files whose kind a hashed model knows."""
+    if not isinstance(features, Hashed):
+        return set()
+    return {*features._ids, *features._text, *features._spelt}
+
+
 @dataclass(frozen=True)
 class Text:
     """A schema's column of free text, whose words are counted in `buckets` hashed columns.

@@ -99,6 +99,38 @@ def test_a_trained_model_reads_a_row_as_training_did(tmp_path, kind, format, has
     assert not any("#" in name for name in learner.explain(given, "a").own)
 
 
+@pytest.mark.parametrize("format", CELLS)
+@pytest.mark.parametrize("kind", ["many ids", "text", "lists", "money", "vectors"])
+def test_a_hashed_model_records_a_column_that_a_later_file_brings(tmp_path, kind, format):
+    first, later, device = tmp_path / "first", tmp_path / "later", ("device", COLUMNS["codes"][1])
+    written(first, format, [device], impression)
+    names = written(later, format, [device, COLUMNS[kind]], impression)
+    old = shortlist.train(first).learner
+    old.add_features(["score"], of="label")
+    before = old.to_bytes()
+    learner = Learner.from_bytes(shortlist.train(later, model=old).learner.to_bytes())
+    assert old.to_bytes() == before
+    assert learner.rounds == 640
+
+    anew = shortlist.train(later).learner
+    with open_log(later, LogOptions.of({}), messages_for(later), [anew]) as log:
+        rows = [event.row for event in log.events(anew) if isinstance(event, Request)]
+    for form in handed_over(later, format, names):
+        np.testing.assert_allclose(learner.margins(form), learner.margins(rows[:30]), atol=1e-12)
+    given = handed_over(later, format, names)[2][0]
+    shares = learner.explain(given, "a").own
+    assert shares.keys() == anew.explain(given, "a").own.keys()
+    assert any(share for name, share in shares.items() if name.startswith(COLUMNS[kind][0]))
+
+
+def test_a_plain_hashed_model_stays_plain_and_says_so(tmp_path):
+    written(tmp_path / "log", "csv", [COLUMNS["text"]], impression)
+    result = shortlist.train(tmp_path / "log", model=Learner(["a", "b"], Hashed(), size=1))
+    assert any("takes 'query' only as a list of words" in note for note in result.notes)
+    margins = result.learner.margins
+    assert margins({"query": "cheap hotel"}).tolist() == margins(["query=cheap hotel"]).tolist()
+
+
 @pytest.mark.filterwarnings("ignore:.*filled")
 @pytest.mark.parametrize("format", CELLS)
 @pytest.mark.parametrize("kind", COLUMNS)
@@ -121,6 +153,17 @@ def simulated(tmp_path, content, *flags):
     (tmp_path / "rows").write_text(content)
     assert main(["simulate", str(tmp_path / "rows"), "--save", str(tmp_path / "m"), *flags]) == 0
     return Learner.load(tmp_path / "m"), load(tmp_path / "rows", tags="tags" if flags else None)
+
+
+def test_a_model_takes_the_decimal_commas_that_json_quotes(tmp_path):
+    path, column = tmp_path / "log", ("height", lambda rng: ["1,5", "2,25"][rng.integers(2)])
+    written(path, "jsonl", [column], lambda i, rng: impression(i, rng) | {"tags": "ab"[i % 2]})
+    trained = shortlist.train(path, ignore="tags").learner
+    flags = ["--tags", "tags", "--ignore", "request,label,click", "--save", str(tmp_path / "m")]
+    assert main(["simulate", str(path), *flags]) == 0
+    for learner in trained, Learner.load(tmp_path / "m"):
+        spelt, plain, other = (learner.margins({"height": it}).tolist() for it in ("2,25", 2.25, 2))
+        assert spelt == plain != other
 
 
 def test_a_model_from_fasttext_tags_a_new_sentence(tmp_path):

@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any, Protocol
 
 from .._core import split_words
-from .._features import Hashed, Text, spelt_name
+from .._features import Hashed, Text, recorded_names, spelt_name
 from .._tables import (
     MOST_CATEGORIES,
     Decimal,
@@ -87,6 +87,7 @@ class Encoding:
         self._survey, self._forced, self._messages = survey, forced, messages
         self._by_row, self._is_fixed = by_row, isinstance(model, list | dict | int)
         self._what, self._model = kind.replace("_", " "), model
+        self._recorded = recorded_names(model)
         self._is_narrow = kind != "features" and model is None
         """Whether a schema is to be made that label or pair features have room for."""
         cells = (cell for each in survey.samples for cell in list(each.counts)[:200])
@@ -99,6 +100,8 @@ class Encoding:
         else:
             self._infer(keep_all=asked or model == len(survey.samples), numbers=type(model) is int)
         self.features = self._features() if model is None else model
+        if isinstance(model, Hashed) and self._recorded:
+            self.features = self._hashed(model)
         self.names = [name for feature in self.used.values() for name in feature.names]
         if isinstance(model, int) and model != len(self.names):
             raise messages.error(
@@ -156,6 +159,11 @@ class Encoding:
         parts = [f"{listed(names)} as {kind}" for kind, names in kinds.items()]
         hashed = ", all hashed" if parts and isinstance(self.features, Hashed) else ""
         self._messages.note(f"{self._what}: {'; '.join(parts) or 'none'}{hashed}")
+        if isinstance(self._model, Hashed) and not self._recorded and Kind.TEXT.value in kinds:
+            self._messages.note(
+                f"the model records no columns, so it takes {listed(kinds[Kind.TEXT.value])} only "
+                "as a list of words in lower case; a model trained anew would take a string"
+            )
         for reason, names in self._left_out.items():
             self._messages.note(f"left out {listed(names)} ({reason})")
 
@@ -247,8 +255,9 @@ class Encoding:
         if self._is_numeric(sample):
             return Kind.NUMBER
         kind = kind_of(known, self._refusal_in(sample))
-        if kind is Kind.LIST and isinstance(self._model, Hashed) and self._is_text:
-            # A model with no record of the column takes a printed list for one token.
+        is_plain = isinstance(self._model, Hashed) and not self._recorded
+        if kind is Kind.LIST and is_plain and self._is_text:
+            # A model that records no columns takes a printed list for one token.
             whole = kind_of_words(known)
             kind = kind if whole is Kind.TEXT else whole
         if self._is_narrow and kind in (Kind.CATEGORY, Kind.ID) and are_joined_names(known):
@@ -296,7 +305,7 @@ class Encoding:
                 cells = self._survey.samples[at].counts
                 schema[feature.name] = schema_categories(feature.reader.categories, cells)
             else:
-                return self._hashed()
+                return self._hashed(Hashed())
         if all(kind is float for kind in schema.values()):
             return list(schema) or 0
         return schema
@@ -307,14 +316,24 @@ class Encoding:
             return None
         return spelling(sample.counts, self._decimal, has_strings=sample.has_strings)
 
-    def _hashed(self) -> Hashed:
-        """Every number may be spelt, since its string would otherwise be taken for a token."""
+    def _hashed(self, old: Hashed) -> Hashed:
+        """The `old` features, with a record of the columns that are new to them.
+
+        Every number may be spelt, since its string would otherwise be taken for a token.
+        """
+        new = {at: each for at, each in self.used.items() if each.name not in self._recorded}
         spelt = (
             spelt_name(each.name, mark_of(self._survey.samples[at].counts, self._decimal))
-            for at, each in self.used.items()
+            for at, each in new.items()
             if each.kind is Kind.NUMBER
         )
-        return hashed_features({each.name: each.kind for each in self.used.values()}, spelt)
+        more = hashed_features({each.name: each.kind for each in new.values()}, spelt)
+        return replace(
+            old,
+            _ids=old._ids + more._ids,
+            _text=old._text + more._text,
+            _spelt=old._spelt + more._spelt,
+        )
 
     def _narrow_kinds(self) -> dict[int, Any]:
         narrowed = Narrowed(

@@ -130,7 +130,9 @@ def is_named_object(value: Any) -> bool:
 
 
 def is_quoted_number(value: Any) -> bool:
-    return type(value) is str and len(value) < 40 and number(value) is not None
+    if type(value) is not str or len(value) >= 40:
+        return False
+    return number(value) is not None or ("," in value and number(value, ",") is not None)
 
 
 def as_cell(value: Any) -> str:

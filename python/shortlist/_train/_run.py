@@ -25,7 +25,7 @@ def run_training(
     construct: Construct,
     messages: Messages,
 ) -> Trainer:
-    """Teaches the `model` itself, or else a new learner with the `given` options."""
+    """Teaches the `model`, which it may change, or else a new learner with the `given` options."""
     if model is not None:
         _check_fit(model, options, messages)
     fits = isinstance(given.get("examination"), str) and given["examination"] == "fit"

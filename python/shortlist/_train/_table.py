@@ -1,5 +1,6 @@
 """Trains on a table of impressions."""
 
+from .._features import recorded_names
 from .._learner import Learner
 from .._logs import Log, Request, Start, fault
 from .._progress import Bar
@@ -11,6 +12,8 @@ def train_on_table(log: Log, model: Learner | None, build: Build, messages: Mess
     events = log.events(model)
     start = next(events)
     assert isinstance(start, Start)
+    if model is not None and recorded_names(start.features) != recorded_names(model.features):
+        model = Learner._owning(model._with_hashed(start.features))
     trainer = Trainer(build(start) if model is None else model)
     event: Request | Start = start
     try:

@@ -680,6 +680,14 @@ impl LearnerBase {
         self.lock.write(py, Learner::decay_work, |learner, watch| learner.decay(keep, false, watch))
     }
 
+    /// A copy whose hashed features record the names that `hashed` does.
+    fn _with_hashed(&self, hashed: &Bound<PyAny>) -> Outcome<State> {
+        let features = features::features("hashed", hashed)?;
+        let mut copy = self.look(hashed.py(), 10, Learner::fork)??;
+        copy.set_hashed(features)?;
+        Ok(State::new(copy))
+    }
+
     /// The widths finished, the widths abandoned, and the bytes read in a `select` on `x`.
     fn _effort(&self, x: &Bound<PyAny>) -> Outcome<(usize, usize, usize)> {
         let row = self.readers().row.row(x)?;

@@ -123,6 +123,20 @@ impl Learner {
         &self.inputs
     }
 
+    /// Takes another record of what the names in a hashed row hold. No token changes its column.
+    pub fn set_hashed(&mut self, hashed: Features) -> Result<()> {
+        ensure!(
+            matches!((&*self.inputs.row, &hashed), (Features::Hashed(old), Features::Hashed(new))
+                if old.buckets == new.buckets),
+            "only Hashed features record their names, and they keep their buckets"
+        );
+        self.inputs.row = Arc::new(hashed);
+        if let Some(first) = &mut self.inputs.first {
+            Arc::make_mut(first).row = self.inputs.row.clone();
+        }
+        Ok(())
+    }
+
     pub fn features(&self) -> &Arc<Features> {
         &self.inputs.row
     }
