@@ -2,6 +2,7 @@ import datetime
 import decimal
 import gzip
 import io
+import json
 import sys
 
 import pandas as pd
@@ -86,3 +87,14 @@ def test_without_pyarrow_the_extra_is_named(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(ImportError, match="the extra 'parquet'"):
         read(content, labels="y")
+
+
+def test_a_sparse_vector_of_sparks_is_refused_and_a_dense_one_is_read(read, refusal):
+    sparse = [{"type": 0, "size": 9, "indices": [i, 8], "values": [1.0, 1.0]} for i in range(2)]
+    lines = "".join(json.dumps({"v": each, "x": 1, "t": "a"}) + "\n" for each in sparse)
+    for content in parquet({"v": sparse, "x": [1, 1], "t": ["a", "b"]}), lines:
+        assert "'v' is a sparse vector" in refusal(content, tags="t")
+        assert read(content, tags="t", ignore="v").feature_names == ["x"]
+    dense = [{"size": None, "indices": None, "values": [0.5, i]} for i in range(2)]
+    data = read(parquet({"v": dense, "t": ["a", "b"]}), tags="t", ignore="v.size,v.indices")
+    assert data.X.tolist() == [[0.5, 0], [0.5, 1]]

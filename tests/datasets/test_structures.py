@@ -204,3 +204,19 @@ def test_brackets_alone_make_no_structure(read, cells):
 @pytest.mark.parametrize("cells", [["0.5", "0.25"], ["[0.5, 0.1]", "[0.2, 0.3]"], ["[[1], [2]]"]])
 def test_tags_are_not_advised_where_they_would_misread(refusal, cells):
     assert "--tags" not in refusal(table(cells, x=5), labels="t")
+
+
+@pytest.mark.parametrize("cell", ["{news -> 1, sport -> 2}", "{news -> yes}", "[news -> 0.5]"])
+def test_a_map_as_spark_prints_it_is_refused(refusal, cell):
+    assert "is a structure that is not read" in refusal(table([cell] * 2, x=1), tags="t")
+
+
+def test_a_printed_array_of_pandas_is_not_cut_into_words(refusal):
+    cells = [f"<ArrowStringArray>\n['a{i}', 'b']\nLength: 2, dtype: str" for i in range(40)]
+    assert "is a structure that is not read" in refusal(table(cells, "v", t="a"), tags="t")
+
+
+def test_a_header_without_the_row_names_of_r_is_refused_with_a_cure_that_works(read, refusal):
+    rows = '"1"\t0.5\t"a"\n"2"\t1.5\t"b"\n'
+    assert "col.names=NA" in refusal('"x"\t"t"\n' + rows, tags="t")
+    assert read('""\t"x"\t"t"\n' + rows, tags="t").X.tolist() == [[0.5], [1.5]]

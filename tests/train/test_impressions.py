@@ -178,3 +178,27 @@ def test_a_table_that_lacks_something_is_refused_with_the_cure(refused, saved, c
     assert "empty" in refused(csv(""))
     assert "features 'height'" in refused(csv(table), *saved(Learner([], ["height"], size=1)))
     assert "not a whole number" in refused(csv(table), *saved(Learner(3, ["age"], size=1)))
+
+
+@pytest.mark.parametrize("gap", ["NA", "nan"])
+def test_a_gap_among_whole_numbers_is_no_label_and_no_request(train, csv, gap):
+    rows = f"1,99999,1\n1,1e+05,0\n2,{gap},0\n2,1.5e+07,1\n{gap},99999,0\n"
+    result = train(csv("request,label,click\n" + rows))
+    assert result.learner.labels == [99_999, 100_000, 15_000_000]
+    assert result.learner.shows.tolist() == [1, 1, 1]
+    assert "skipped 2 rows with no request or no label" in result.said
+    among_names = train(csv(f"request,label,click\n1,EU,1\n1,{gap},0\n"))
+    assert among_names.learner.labels == ["EU", gap]
+
+
+def test_a_bandit_log_of_vowpal_wabbits_is_not_sent_to_simulate(refused, csv):
+    message = refused(csv("1:0:0.5 |u a:1\n2:-1:0.25 |u a:2\n"))
+    assert "write a table" in message
+    assert "simulate" not in message
+
+
+def test_a_sparse_vector_in_json_is_refused_unless_it_is_ignored(train, refused, csv):
+    vector = '{"type":0,"size":9,"indices":[%d,8],"values":[1.0,1.0]}'
+    log = csv("".join(f'{{"label":"a","click":{i % 2},"v":{vector % i}}}\n' for i in range(4)))
+    assert "in 'v' is a sparse vector" in refused(log)
+    assert train(log, "--ignore", "v").learner.features == 0

@@ -184,3 +184,12 @@ def test_flags_that_cannot_go_with_items_or_pairs_are_refused(refused, saved, tm
     assert "cannot go with --pairs" in refused(path, "--pairs", "score", "--no-sharing")
     assert "has another use" in refused(path, "--pairs", "click")
     assert "is also the input" in refused(path, "--items", items, "--output", items)
+
+
+def test_the_first_item_of_a_file_of_words_is_not_taken_for_a_header(tmp_path):
+    rows = "".join(f"N{9 * k}\t{['news', 'sport'][k % 2]}\t\n" for k in range(6))
+    log = pd.DataFrame({"label": ["N0", "N9"], "click": [1, 0]})
+    for header, name in ("", "column 2"), ("id\tsection\t\n", "section"):
+        (tmp_path / "items").write_text(header + rows)
+        learner = shortlist.train(log, items=tmp_path / "items").learner
+        assert (len(learner.labels), learner.label_features) == (6, {name: ["news", "sport"]})

@@ -3,6 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from typing import Any
 
@@ -118,6 +119,7 @@ class LearnerJudge(Judge):
         self._takes_items = has_items and learner.label_features is not None
         self._size = learner.options["size"] or 0
         self._absent: list[Id] = []
+        self._outgrown = 0
         if isinstance(log, LedgerLog):
             self._logged_labels = log.labels()
         else:
@@ -125,6 +127,11 @@ class LearnerJudge(Judge):
             self._logged_labels = set(self._table.labels)
         if has_items and not self._takes_items:
             messages.note(f"{name} has no label features, so it makes no use of the items")
+        if self._table is not None and self._table.of_labels:
+            messages.warn(
+                f"each label has one value of {listed(self._table.of_labels)}, so {name} can tell "
+                "from a row what was shown; if that describes the label, train without it"
+            )
         if self._logged_labels and not (self._takes_items or settings.learn):
             self._check_labels()
 
@@ -165,11 +172,22 @@ class LearnerJudge(Judge):
             self._absent = list((follower.labels & self._logged_labels).difference(catalogue))
 
     def _size_for(self, request: Request, places: Sequence[int]) -> int | None:
-        """A table's slate of unusual length is taken to have been asked for at that length."""
+        """A table does not say what size was asked for, so the policy keeps its own."""
         if self._table is None:
             return request.size
         depth, usual = places[-1] + 1, self._table.options["size"]
-        return None if min(self._size, usual) <= depth <= usual else depth
+        self._outgrown += depth > max(usual, self._size) and self._size > 0
+        # Where each row is a request, the later positions are in other rows.
+        return None if self._table.has_slates or depth >= min(self._size, usual) else depth
+
+    def _report(self) -> None:
+        super()._report()
+        if self._outgrown > NOTABLE_SHARE * self._requests:
+            self._messages.warn(
+                f"{self._outgrown / self._requests:.0%} of its requests have more labels than "
+                f"usual, and there {self._name} still shows {self._size:,}; if those asked for "
+                "more, judge them apart, with a model of that size"
+            )
 
     def _check_labels(self) -> None:
         lacking = self._logged_labels - self._follower.labels
@@ -215,7 +233,8 @@ class FunctionJudge(Judge):
         except FAULTS as error:
             raise fault(error, first.line, messages) from None
         super().__init__(reader, first, settings, messages)
-        self._function = function
+        self._function, self._hidden = function, dict.fromkeys(first.of_labels)
+        """The click model must not see what gives away the label."""
         self._strays: list[Any] = []
         """Some ids that it returned, and that were not eligible."""
         self._straying = self._overruns = 0
@@ -236,15 +255,16 @@ class FunctionJudge(Judge):
                 # It gets copies, which it may change.
                 slate = _checked(self._function(copy.copy(plain.row), eligible.copy()))
                 drawn = eligible if self._settings.epsilon else None
-                self._score(event, places, None, drawn, None, None, slate)
+                seen = replace(event, row=plain.row | self._hidden) if self._hidden else event
+                self._score(seen, places, None, drawn, None, None, slate)
                 self._watch(slate, eligible, places)
             yield event
         self._report()
 
     def _watch(self, slate: list[Any], eligible: list[Id], places: Sequence[int]) -> None:
         depth = places[-1] + 1 if places else 0
-        # A table's shorter slates are taken to have been asked for.
-        usual = 0 if self._table is None else self._table.options["size"]
+        # Where each row is a request, the later positions are in other rows.
+        usual = 0 if self._table is None or self._table.has_slates else self._table.options["size"]
         self._overruns += len(slate) > max(depth, usual)
         strays = [id for id in slate[:depth] if id not in eligible]
         self._straying += bool(strays)

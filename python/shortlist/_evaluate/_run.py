@@ -53,7 +53,7 @@ def judge_all(
     taught = {name: (each.rounds, each.clicks.sum()) for name, each in learners.items()}
     counts, has_items = _Counts(), options.items is not None
     with (
-        open_log(source, options, messages, list(learners.values()), propensities=True) as log,
+        open_log(source, options, messages, list(learners.values()), judging=True) as log,
         Bar(log.length, " requests", always=progress is True) as bar,
     ):
         tell = progress if callable(progress) else None if progress is False else bar
@@ -143,6 +143,12 @@ def _remark(name: str, summary: Mapping[str, Any], messages: Messages) -> None:
         messages.warn(
             f"the weights of {name} average {mean:.3g}, where right propensities give at most 1; "
             "check that each is the chance of its label at its position, and not of the whole slate"
+        )
+    if summary["leaks"]:
+        messages.warn(
+            f"the estimates ips and dr of {name} differ by more than chance, so the intervals are "
+            "widened to cover both; check the propensities, and drop with --ignore any column that "
+            "describes the label shown or was known only afterwards"
         )
     if summary["overrun_share"] >= NOTABLE_SHARE:
         messages.warn(overrun(name, summary["overrun_share"]))

@@ -2,7 +2,7 @@
 
     options = LogOptions.of(keywords)        # or, after add_log_flags: LogOptions.of_flags(args)
     messages = messages_for(source)          # gathers notes and warnings, and makes errors
-    with open_log(source, options, messages, [model], propensities=True) as log:
+    with open_log(source, options, messages, [model], judging=True) as log:
         follower = Follower(model)
         for event in log.events(model):
             match event:

@@ -14,6 +14,7 @@ _PROPENSITY = re.compile(
     r"(?:inverse|inv|log|logged|logging|action|item|position|slate|policy|behaviou?r|estimated)*"
     r"(?:propensit|pscore).*|(?:action|logging|logged|selection)prob(?:ability)?"
 )
+_VAGUE = ("prob", "probability")
 _DERIVED = re.compile(r"inv|log(?!g)|.*(?:weight|log$|inverse)")
 
 
@@ -126,11 +127,17 @@ def find_columns(
         )
     if pairs and "click" not in roles:
         raise header.error("packed slates have no pair features; write a row for each label shown")
-    plain = (
+    plain = [
         at
         for at in propensities
         if at not in ignored and not _DERIVED.match(name_key(header.names[at]))
-    )
+    ]
+    # A bare probability may be a ranker's score.
+    plain.sort(key=lambda at: name_key(header.names[at]) in _VAGUE)
+    propensity = roles.get("propensity")
+    is_vague = propensity is None or name_key(header.names[propensity]) in _VAGUE
+    if plain and is_vague and not options.roles["propensity"]:
+        propensity = plain[0]
     taken = {*ignored, *roles.values(), *propensities, *pairs}
     others = [
         at for at in (range(len(header.names)) if asked is None else asked) if at not in taken
@@ -142,7 +149,7 @@ def find_columns(
         roles["label"],
         roles.get("position"),
         roles.get("click"),
-        roles.get("propensity", next(plain, None)),
+        propensity,
         propensities,
         pairs,
         others,

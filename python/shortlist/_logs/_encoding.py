@@ -116,6 +116,11 @@ class Encoding:
         numbers = [at for at, each in self.used.items() if each.kind in (Kind.NUMBER, Kind.VECTOR)]
         return any(self._survey.samples[at].has_gaps for at in numbers)
 
+    def of_labels(self) -> list[str]:
+        """The keys of a row that give away the label shown."""
+        found = (each for at, each in self.used.items() if self._survey.samples[at].follows_label)
+        return [name for feature in found for name in feature.names]
+
     def columns_met(self, requests: int) -> int:
         """About how many columns the rows of so many requests set."""
         total = 0
@@ -246,6 +251,9 @@ class Encoding:
     def _unfit(self, sample: Sample, known: Counter[str]) -> str | None:
         if self._survey.describes_labels(sample):
             return "not the same in all rows of a request"
+        is_spare = isinstance(self._model, Hashed) and sample.name not in self._recorded
+        if sample.follows_label and is_spare:
+            return "one value for each label"
         reason = why_unfit(sample.name, known, by_row=self._by_row)
         if reason is None and are_unique_codes(sample.name, known) and not self._is_numeric(sample):
             return f"different in every {_UNITS[self._what]}"

@@ -32,6 +32,8 @@ class Start:
     """For a table whose positions are not 0, 1, 2 and so on, the place in a slate of each."""
     has_slates: bool = True
     """False where each row of a table is a request."""
+    of_labels: list[str] = field(default_factory=list)
+    """The keys of a table's rows that give away the label shown."""
 
     def build(self, **options: Any) -> Learner:
         """A new learner with these inputs, the default rule, and none of the log's own options."""

@@ -20,9 +20,11 @@ from .._tables import (
 from .._textio import Messages, counted, quote
 from .._types import Id
 from ._columns import Columns
-from ._ids import NO_ID
+from ._ids import GAPS, NO_ID
 from ._places import Positions
 from ._requests import Impression, Rows
+
+_UNNAMED = "skipped {} with no request or no label"
 
 
 class Impressions:
@@ -44,8 +46,8 @@ class Impressions:
         for line, cells in rows:
             id = "any" if request is None else cells[request].strip()
             label = cells[label_at].strip()
-            if id in NO_ID or label in NO_ID:
-                self._oddities["skipped {} with no request or no label"] += 1
+            if id in NO_ID or id in GAPS or label in NO_ID:
+                self._oddities[_UNNAMED] += 1
                 continue
             try:
                 impressions = self._impressions(line, label, cells)
@@ -90,6 +92,9 @@ class Impressions:
         slate: dict[Id, Impression] = {}
         before = None
         for order, (position, label, reward, propensity, line, pairs) in enumerate(impressions):
+            if label not in ids:
+                self._oddities[_UNNAMED] += 1
+                continue
             if reward is None and self._says_no:
                 self._oddities["skipped {} whose click is unknown"] += 1
                 continue

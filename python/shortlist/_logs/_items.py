@@ -1,6 +1,7 @@
 """A table with a row of features for each label."""
 
 import math
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -38,6 +39,7 @@ from ._options import USUAL_NAMES, LogOptions
 from ._source import is_path, messages_for
 from ._survey import Survey
 
+_DIGITS = re.compile(r"[0-9]+")
 _ID_NAMES = [*USUAL_NAMES["label"].split(), "id", "sku", "tag", "name"]
 
 
@@ -187,7 +189,7 @@ class ItemRows:
 def item_table(messages: Messages, encoding: str | None) -> RowStream:
     """The whole of the file that the messages are about."""
     with _open(messages, encoding) as table:
-        return replace(table, rows=list(table.rows))
+        return _with_first_item(table, messages)
 
 
 def read_items(source: Any, of: Messages, options: LogOptions) -> Items:
@@ -214,6 +216,28 @@ def _open(messages: Messages, encoding: str | None) -> Iterator[RowStream]:
                 yield rows
         else:
             yield stream_csv(text, (), may_be_cut=False)
+
+
+def _with_first_item(table: RowStream, messages: Messages) -> RowStream:
+    """A table of words has nothing to tell a header by, except that `N55` is like the ids below."""
+    rows = list(table.rows)
+    shape = _DIGITS.sub("0", table.names[0])
+    is_item = (
+        table.header_line is not None
+        and table.has_header
+        and "0" in shape
+        and shape[0].isalpha()
+        and len(rows) > 2
+        and all(_DIGITS.sub("0", cells[0].strip()) == shape for _, cells in rows)
+    )
+    if not is_item:
+        return replace(table, rows=rows)
+    messages.note("the items have no header")
+    names = [f"column {at}" for at in range(1, len(table.names) + 1)]
+    first = ["" if cell == name else cell for cell, name in zip(table.names, names, strict=True)]
+    return replace(
+        table, names=names, rows=[(table.header_line or 1, first), *rows], has_header=False
+    )
 
 
 def _label_column(

@@ -1,6 +1,7 @@
 """Opens a log, and tells a ledger's from a table."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -17,6 +18,9 @@ from ._ledger import LedgerLog, Reopen
 from ._options import LogOptions
 from ._source import is_path
 from ._spool import Spool
+
+# An action, its cost and its chance.
+_BANDIT_LINE = re.compile(r"^\d+:[-+.\de]+:[.\de-]+ ", re.MULTILINE)
 
 
 class Log(Protocol):
@@ -35,10 +39,12 @@ def open_log(
     models: Sequence[Learner] = (),
     *,
     propensities: bool = False,
+    judging: bool = False,
 ) -> Iterator[Log]:
     """`models` are those that `events` will be asked about.
 
-    A table's `propensities` are read, and a bad one refused, only if they are asked for.
+    A table's `propensities` are read, and a bad one refused, only if they are asked for, or if the
+    log is for `judging` policies. Then its columns that describe labels are looked for too.
     """
     items = None if options.items is None else read_items(options.items, messages, options)
     with ExitStack() as stack:
@@ -63,9 +69,8 @@ def open_log(
 
         with tempfile.TemporaryFile() as file:
             spool = Spool(file)
-            yield TableLog(
-                spool, opened, options, items, models, messages, propensities=propensities
-            )
+            uses = {"propensities": propensities or judging, "judging": judging}
+            yield TableLog(spool, opened, options, items, models, messages, **uses)
 
 
 @contextmanager
@@ -91,6 +96,11 @@ def _open_file(messages: Messages, options: LogOptions) -> Iterator[Reopen | Row
                 yield rows
         elif format == "table" or (named and format == "LIBSVM"):
             yield stream_csv(text, named)
+        elif format == "Vowpal Wabbit" and _BANDIT_LINE.search(text.head):
+            raise messages.error(
+                "it is a bandit log of Vowpal Wabbit's, which is not read; write a table with the "
+                "columns label, click and propensity, and one for each feature"
+            )
         else:
             raise _not_a_log(f"rows in the format of {format}", messages)
 

@@ -21,6 +21,8 @@ class Sample:
     """A line for each of those cells."""
     has_gaps: bool = False
     has_strings: bool = False
+    follows_label: bool = False
+    """Whether each label has one value of it, where that was looked for."""
     varying: int = 0
     """The number of requests whose rows differ in it."""
 

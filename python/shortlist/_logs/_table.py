@@ -18,6 +18,7 @@ from ._ids import ids_of
 from ._impressions import Impressions
 from ._items import Items
 from ._layout import added_names
+from ._of_labels import LabelColumns
 from ._options import LogOptions
 from ._requests import Impression, Rows, gathered
 from ._spool import Spool
@@ -43,6 +44,7 @@ class TableLog:
         messages: Messages,
         *,
         propensities: bool,
+        judging: bool,
     ) -> None:
         rest = iter(table.rows)
         first = list(islice(rest, max(100, _CELLS_AHEAD // len(table.names))))
@@ -54,7 +56,7 @@ class TableLog:
         # JSON and Parquet write numbers in one way only.
         likely = "." if table.delimiter is None else None
         self._decimal = Decimal(options.decimal, likely, semicolons=table.delimiter == ";")
-        self._spool, self._is_text = spool, table.delimiter is not None
+        self._spool, self._is_text, self._judging = spool, table.delimiter is not None, judging
 
         with grouped(columns, names, first, rest, messages) as (columns, rows):
             _describe(columns, names, messages, propensities=propensities)
@@ -85,6 +87,7 @@ class TableLog:
             pairs = self._encoding(self._pair_survey, columns.pairs, model, "pair_features")
         start, ids = self._start(model, encoding, pairs)
         yield start
+        has_some = has_all = False
         for lines, packed, shown in self._spool:
             rows = encoding.rows(lines, _Unpacked(packed))
             slates = [impressions.slate(each, ids) for each in shown]
@@ -93,6 +96,7 @@ class TableLog:
                 if not slate:
                     continue
                 positions, labels, rewards, chances, _, _ = zip(*slate, strict=True)
+                has_some, has_all = has_some or any(chances), has_all or all(chances)
                 yield Request(
                     line,
                     row,
@@ -103,6 +107,11 @@ class TableLog:
                     None,
                     None if pair_rows is None else list(islice(pair_rows, len(slate))),
                 )
+        if self._judging and has_some and not has_all:
+            raise self._messages.error(
+                "no request has a propensity in each of its rows; log one for every label shown, "
+                "or take out the positions that have none"
+            )
         impressions.report()
         encoding.report()
         if pairs is not None:
@@ -110,6 +119,7 @@ class TableLog:
 
     def _keep(self, requests: Iterable[Rows]) -> None:
         stream, survey = iter(requests), self._survey
+        of_labels = LabelColumns(len(survey.samples))
         while batch := list(islice(stream, max(32, _CELLS_AT_ONCE // (len(survey.samples) + 20)))):
             lines, shown, cells, varying = zip(*batch, strict=True)
             self._sizes.update(
@@ -117,19 +127,26 @@ class TableLog:
             )
             for at in chain.from_iterable(varying):
                 survey.samples[at].varying += 1
+            for each, row in zip(shown, cells, strict=True) if self._judging else ():
+                if len(each) == 1:
+                    of_labels.add(each[0][1], row)
             by_column = list(zip(*cells, strict=True))
             survey.add(lines, by_column)
             if self._columns.pairs:
                 self._pair_survey.add(*_pair_cells(shown))
             self._spool.add((lines, list(map(_CELL.join, by_column)), shown))
         survey.slates = self._sizes.total() - self._sizes[1]
+        for at in of_labels.found():
+            survey.samples[at].follows_label = True
 
     def _encoding(
         self, survey: Survey, places: list[int], model: Learner | None, kind: str
     ) -> Encoding:
+        features = None if model is None else getattr(model, kind)
         return Encoding(
             survey,
-            None if model is None else getattr(model, kind),
+            # A policy that needs no columns can be judged on any table.
+            [] if self._judging and features == 0 else features,
             forced_kinds(self._header, places, self._options),
             self._decimal,
             self._messages,
@@ -154,7 +171,7 @@ class TableLog:
         if not has_slates:
             size = min(max(places.values(), default=positions.last) + 1, len(labels))
         start = Start(None, sorted(set(ids.values())), encoding.features, {"size": size})
-        start.has_slates = has_slates
+        start.has_slates, start.of_labels = has_slates, encoding.of_labels()
         if any(at != place for at, place in places.items()):
             start.places = places
         has_gaps = encoding.has_gaps()
@@ -162,7 +179,7 @@ class TableLog:
             start.pair_features, has_gaps = pairs.features, has_gaps or pairs.has_gaps()
         if items is not None:
             rows = items.rows_for(model, encoding.columns_met(self._sizes.total()))
-            rows.check_overlap([ids[label] for label in labels])
+            rows.check_overlap([ids[label] for label in labels if label in ids])
             start.label_features, start.label_rows = rows.features, rows.of(start.labels)
             has_gaps = has_gaps or rows.has_gaps
             rows.report()

@@ -12,7 +12,14 @@ from .._textio import TextFile, option, quote
 from ._cells import fold, is_missing, number, tidy
 from ._json_records import json_records
 from ._printed import DECODER, Unreadable
-from ._structures import as_cell, is_named_object, is_quoted_number, names_in
+from ._structures import (
+    SPARSE_CURE,
+    as_cell,
+    is_named_object,
+    is_quoted_number,
+    is_sparse_vector,
+    names_in,
+)
 from ._table import ITEM, Column, Table
 
 _DEEPEST = 32
@@ -82,6 +89,8 @@ class _Flattener:
         """Puts the parts of an object or a vector. False for a list of words."""
         if len(path) > _DEEPEST:
             raise self._refuse(path[:1], "is nested too deeply")
+        if isinstance(value, dict) and is_sparse_vector(value):
+            raise self._refuse(path, SPARSE_CURE)
         if isinstance(value, list):
             words = [item for item in value if type(item) is str]
             if all(map(is_named_object, value)) or (words and not self._are_numbers(path, words)):

@@ -77,7 +77,9 @@ def spelling(cells: Collection[str], decimal: Decimal, *, has_strings: bool) -> 
     `has_strings` says that the file has them as strings.
     """
     if not any(map(_DIGIT.search, cells)):
-        return None
+        # Yes and no need no record, unless a word such as `unknown` is a gap among them.
+        gaps = (cell for cell in cells if cell.strip().isalpha() and cell not in _USUAL_GAPS)
+        return "." if any(map(is_missing_number, gaps)) else None
     mark = mark_of(cells, decimal)
     others = (cell for cell in cells if not _PLAIN[mark].fullmatch(cell))
     return mark if has_strings or any(cell not in _USUAL_GAPS for cell in others) else None

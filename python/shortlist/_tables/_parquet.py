@@ -11,6 +11,7 @@ from .._errors import DataFileError
 from .._textio import Messages, option, quote
 from ._cells import fold, tidy
 from ._stream import RowStream
+from ._structures import SPARSE_CURE, SPARSE_VECTOR
 from ._table import CELL, Column, Table
 
 _CELLS_AT_ONCE = 500_000
@@ -96,6 +97,12 @@ class Parquet:
         arrow, key = self._arrow, fold(name)
         if key in self._ignored or key.partition(".")[0] in self._ignored:
             return CELL * (len(values) - 1)
+        stem, _, field = name.rpartition(".")
+        is_vector = field == "indices" and all(f"{stem}.{it}" in self.names for it in SPARSE_VECTOR)
+        if is_vector and values.null_count < len(values):
+            raise self._messages.error(
+                f"column {quote(stem)} {SPARSE_CURE}, or drop it with {option('ignore', stem)}"
+            )
         if isinstance(values, arrow.ExtensionArray) or arrow.types.is_nested(values.type):
             is_map = arrow.types.is_map(values.type)
             return CELL.join(_cell(value, is_map) for value in values.to_pylist())

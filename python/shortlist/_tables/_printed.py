@@ -56,6 +56,8 @@ _SURE_STARTS = [
     r"\{[^{},]*+,[^{}]*+}$",
     rf"(?:{_SEQUENCES}|{_WRAPPERS})\(.*\)$",
     rf"{_EMPTY.pattern}$",
+    # An array of pandas.
+    r"<\w+Array\w*>\s++\[",
     # R's print.
     rf'\[1] ++(?:"|{_SCALAR}(?:\s++{_SCALAR})*+$)',
 ]
@@ -66,6 +68,8 @@ _IS_SCALAR = re.compile(_SCALAR)
 _NOT_BARE = re.compile(
     rf"""[\[\]{{}}]|(?:^|[,(])\s*+(?:[bu]?['"]|[(<]|{_NAME}[(=])|^[^()]*+\)|\s['"]"""
 )
+# As Spark prints one.
+_MAP = re.compile(rf"[^,]+? -> {_SCALAR}")
 _SHORTENED = re.compile(r"(?:^|\s)(?:\.\.\.|…)(?:\s|$)")
 _ESCAPE = re.compile(r"""\\([\\'"abfnrtvxuU0-3])|\\(.)""", re.DOTALL)
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
@@ -94,6 +98,8 @@ def parse(cell: str) -> list[Any] | dict[str, Any] | None:
             structure: list[Any] | dict[str, Any] = DECODER.decode(text)
         except (ValueError, RecursionError):
             is_object = text[0] == "{" and re.search(r"[:=]", text)
+            if text[0] == "{" and " -> " in text:
+                raise Unreadable(_UNKNOWN) from None
             if not is_object and not _NOT_BARE.search(text[1:-1]):
                 return _bare_items(text[1:-1])
         else:
@@ -117,6 +123,8 @@ def _bare_items(inside: str) -> list[Any]:
     """Those of `news, New York`, or of `0.5 1.`"""
     if _SHORTENED.search(inside.replace(",", " ")):
         raise _shortened()
+    if _MAP.match(inside):
+        raise Unreadable(_UNKNOWN)
     if ";" in inside and "," in inside and re.fullmatch(r"[-+\d\s.,;]+", inside):
         raise Unreadable(_UNKNOWN)
     items = inside.split(next((mark for mark in ",;|" if mark in inside), None))

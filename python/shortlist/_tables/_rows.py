@@ -166,6 +166,9 @@ class Rows:
             if len(cells) > width
             else "complete the row or remove it"
         )
+        is_first = self.layout.has_header and line == self.layout.first_line + 1
+        if is_first and len(cells) == width + 1:
+            cure += ", or give row names a heading, as R's write.table does with col.names=NA"
         return self._messages.error(
             f"the row that starts {quote(cells[0])} has {counted(len(cells), 'cell')}, but line "
             f"{self.layout.first_line} has {width}; {cure}",

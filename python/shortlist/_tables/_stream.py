@@ -13,7 +13,7 @@ from .._textio import TextFile
 from ._cells import tidy
 from ._json_records import json_records
 from ._rows import Row, Rows
-from ._structures import as_cell, is_quoted_number
+from ._structures import as_cell, is_quoted_number, is_sparse_vector
 
 _ROWS_AT_ONCE = 256
 _MOST_KEYS = 100_000
@@ -84,7 +84,7 @@ def _leaves(
 ) -> Iterator[tuple[str, str]]:
     """The keys of numbers that are written as strings are added to `quoted`."""
     for key, value in record.items():
-        if isinstance(value, dict) and depth < 32:
+        if isinstance(value, dict) and depth < 32 and not is_sparse_vector(value):
             yield from _leaves(value, quoted, f"{prefix}{key}.", depth + 1)
         elif type(value) is int:
             yield prefix + key, str(value)

@@ -25,6 +25,8 @@ _UNBRACKETED = re.compile(
 _FLOAT = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?")
 _UNQUOTED = {Number, bool, type(None)}
 _FLAGS = {"0", "1", "0.", "1.", "0.0", "1.0", "true", "false", "null", "NaN"}
+SPARSE_VECTOR = ("size", "indices", "values")
+SPARSE_CURE = "is a sparse vector; write it in full, as Spark's vector_to_array does"
 _JUDGED = 1000
 _CURE = "write a JSON list of names or of numbers"
 
@@ -85,6 +87,8 @@ def read_list(cell: str, refuse: Refuse) -> list[str] | None:
         return None if is_missing(cell) else [cell.strip()]
     try:
         if isinstance(value, dict) and value:
+            if is_sparse_vector(value):
+                raise refuse(cell, SPARSE_CURE)
             raise Unreadable("is an object, not a list")
         return names_in(value)
     except Unreadable as problem:
@@ -127,6 +131,11 @@ def names_in(value: list[Any] | dict[str, Any]) -> list[str]:
 
 def is_named_object(value: Any) -> bool:
     return isinstance(value, dict) and _name_key(value) is not None
+
+
+def is_sparse_vector(value: dict[str, Any]) -> bool:
+    """Whether it is one of Spark's, whose places would otherwise pass for amounts."""
+    return all(value.get(key) is not None for key in SPARSE_VECTOR)
 
 
 def is_quoted_number(value: Any) -> bool:

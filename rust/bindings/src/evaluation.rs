@@ -102,6 +102,7 @@ impl Evaluator {
         figures.set_item("max_weight", it.max_weight)?;
         figures.set_item("unsupported", it.unsupported)?;
         figures.set_item("excess_weight", it.excess_weight)?;
+        figures.set_item("leaks", it.leaks)?;
         figures.set_item("requests_needed", it.requests_needed)?;
         figures.set_item("overrun_share", self.core.overrun_share())?;
         Ok(figures)

@@ -34,6 +34,8 @@ pub struct Summary {
     pub unsupported: f64,
     /// The weights' mean, if it is too far above 1 for the propensities to be right.
     pub excess_weight: Option<f64>,
+    /// Whether `dr` is too far from `ips` for the rows to have been known before their slates.
+    pub leaks: bool,
     /// If the lift's interval holds 0, about how many requests in all would settle it.
     pub requests_needed: Option<f64>,
 }
@@ -50,6 +52,12 @@ impl Summary {
         // for a verdict.
         let shortfall = Estimate::of(&tally.shortfall, two_sided(0.999));
         let excess = if shortfall.high < -0.05 * looks { -shortfall.value } else { 0.0 };
+        let bias = if excess > 0.0 { 0.0 } else { bias_of_dr(tally, missing, hidden) };
+        let unbiased = |it: Estimate| Estimate {
+            low: it.low - bias.max(0.0),
+            high: it.high - bias.min(0.0),
+            ..it
+        };
         let rate = if looks > 0.0 { snips / looks } else { 0.0 };
         // Weights' noise adds to a value as the root of the click rate does. Letting hidden choices
         // earn 1 would make an interval ten times as wide at a rate of 1%, so they may earn 20% there.
@@ -78,9 +86,10 @@ impl Summary {
         };
 
         let dr = policy(&tally.dr, tally.dr.mean().clamp(0.0, most), tally.largest.expected);
+        let dr = unbiased(dr).around(dr.value, 0.0, most);
         let logged = limits(&tally.logged, &[]).around(tally.logged.mean(), 0.0, most_logged);
         let lift = widened(&tally.lift, -clicks, tally.dr.mean(), tally.largest.expected);
-        let lift = lift.around(dr.value - logged.value, -logged.high, most - logged.low);
+        let lift = unbiased(lift).around(dr.value - logged.value, -logged.high, most - logged.low);
         let effective = tally.weights.powi(2) / tally.squared_weights / most_logged;
         Self {
             requests: tally.requests,
@@ -93,9 +102,25 @@ impl Summary {
             max_weight: tally.largest.weight,
             unsupported: if looks > 0.0 { (missing / looks).min(1.0) } else { 0.0 },
             excess_weight: (excess > 0.0).then(|| 1.0 + excess / looks),
+            leaks: bias != 0.0,
             requests_needed: (lift.low <= 0.0 && lift.high >= 0.0)
                 .then(|| requests_needed(tally, lift, z)),
         }
+    }
+}
+
+/// The most that dr may be off by, or 0 if chance and the weights' shortfall explain how it differs
+/// from ips. A row that gives away its label or its click biases dr, and leaves ips as it is.
+fn bias_of_dr(tally: &Tally, missing: f64, hidden: f64) -> f64 {
+    let mut terms = tally.correction.clone();
+    terms.allow(-hidden * tally.largest.expected);
+    let Estimate { low, high, .. } = Estimate::of(&terms, two_sided(0.9999));
+    if high < 0.0 {
+        low
+    } else if low > missing {
+        high
+    } else {
+        0.0
     }
 }
 

@@ -60,6 +60,8 @@ pub(super) struct Tally {
     /// The looks that the policy expects, less the weighted looks. Its mean is 0 if the log could
     /// have made each of the policy's choices.
     pub shortfall: Terms,
+    /// dr less ips. Its mean is then 0 too, unless ŷ knows something of what was shown.
+    pub correction: Terms,
     pub ratios: BTreeMap<Option<usize>, Ratio>,
     pub filled: f64,
     pub weights: f64,
@@ -104,6 +106,8 @@ impl Tally {
         self.logged.allow(logged + scored.iter().map(|it| 1.0 - it.reward).fold(0.0, f64::max));
         self.shortfall.add(sum(&|it| it.look * (it.filled - it.weight)));
         self.shortfall.allow(sum(&|it| it.look * it.filled));
+        self.correction.add(sum(&|it| it.expected - it.weight * it.estimate));
+        self.correction.allow(sum(&|it| it.expected));
         for it in scored {
             let ratio = self.ratios.entry(it.position).or_default();
             ratio.looks += it.look * it.filled;
