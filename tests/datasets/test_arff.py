@@ -213,3 +213,11 @@ def test_an_option_from_before_a_filter_is_warned_of(read):
     relation = "@relation 'r: -C -1-weka.filters.unsupervised.attribute.Remove-R4'"
     with pytest.warns(UserWarning, match="a filter changed the attributes"):
         assert read(HEADER.replace("@relation r", relation) + "1,0,1").label_names == ["b"]
+
+
+def test_a_percent_sign_within_a_value_is_kept_in_a_row_that_weka_would_refuse(read, dense):
+    head = "@relation 'r: -C 1'\n@attribute a {0,1}\n@attribute cut {5%,10%}\n"
+    head += "@attribute s string\n@attribute x numeric\n@data\n"
+    data = read(head + "1,5%,New York,1% a remark\n0,10%,50% off,2 % another\n")
+    rows = [dict(zip(data.feature_names, row, strict=True)) for row in dense(data.X)]
+    assert [(row["s=50% off"], row["x"]) for row in rows] == [(0, 1), (1, 2)]

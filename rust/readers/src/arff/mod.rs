@@ -225,7 +225,10 @@ impl Reader {
             let spaced = !has_commas || attribute.kind == Kind::Numeric;
             let weighs = index + 1 == count && attribute.kind != Kind::Text;
             let word = words.word(|byte| {
-                byte == b',' || (spaced && byte.is_ascii_whitespace()) || (weighs && byte == b'{')
+                byte == b','
+                    || (spaced && byte.is_ascii_whitespace())
+                    || (weighs && byte == b'{')
+                    || (byte == b'%' && attribute.kind == Kind::Numeric)
             })?;
             push(&mut self.entries, (index as i32, attribute.encode(word)?))?;
         }

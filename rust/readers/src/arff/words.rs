@@ -45,17 +45,20 @@ impl<'a> Words<'a> {
     /// The next word as Weka's tokenizer reads it. It is bare and empty at a brace or at the end.
     pub fn token(&mut self) -> Result<Word<'a>, Fault> {
         self.skip_gaps();
-        self.word(|byte| is_gap(byte) || b"{}'\"".contains(&byte))
+        self.word(|byte| is_gap(byte) || b"{}'\"%".contains(&byte))
     }
 
-    /// The next word. A bare one runs to a comment, or to an ASCII byte that `ends` it.
+    /// The next word. A bare one runs to a `%` after a blank, or to an ASCII byte that `ends` it.
     pub fn word(&mut self, ends: impl Fn(u8) -> bool) -> Result<Word<'a>, Fault> {
         let rest = self.0.trim_ascii_start();
         let bytes = rest.as_bytes();
         if let Some(&mark @ (b'\'' | b'"')) = bytes.first() {
             return self.quoted(&rest[1..], mark.into());
         }
-        let end = bytes.iter().position(|&byte| byte == b'%' || ends(byte)).unwrap_or(bytes.len());
+        let comment =
+            |at: usize| bytes[at] == b'%' && (at == 0 || bytes[at - 1].is_ascii_whitespace());
+        let end =
+            (0..bytes.len()).find(|&at| ends(bytes[at]) || comment(at)).unwrap_or(bytes.len());
         self.0 = &rest[end..];
         Ok(Word { text: rest[..end].trim_ascii_end().into(), quoted: false })
     }
