@@ -16,6 +16,7 @@ from ._tables import (
     number,
     read_vector,
     structure_in,
+    tidy,
     truth,
 )
 
@@ -45,9 +46,20 @@ class Columns:
 
     def respelt(self, row: Mapping[Any, Any]) -> dict[Any, Any] | None:
         """None if there is nothing to change."""
-        parts = dict(part for key, value in row.items() for part in self._parts(key, value, 0))
+        named = ((self._tidied(key, row), value) for key, value in row.items())
+        parts = dict(part for key, value in named for part in self._parts(key, value, 0))
         is_same = parts.keys() == row.keys() and all(parts[key] is row[key] for key in row)
         return None if is_same else parts
+
+    def _tidied(self, key: Any, row: Mapping[Any, Any]) -> Any:
+        """A header's name has lost its stray blanks, and its accents are composed."""
+        if not isinstance(key, str) or (name := tidy(key)) in row:
+            return key
+        known = (*self._words, *self._spelt, *(self._numbers or ()))
+        is_known = any(each == name or each.startswith(f"{name}.") for each in known)
+        # A hashed model keeps no record of its vectors.
+        is_vector = self._numbers is None and self._inner(name, row[key]) is not None
+        return name if (is_known or is_vector) and key not in known else key
 
     def _parts(self, key: Any, value: Any, depth: int) -> Iterator[tuple[Any, Any]]:
         """An object's fields are `a.b`, and a vector's places are `a.0`."""
@@ -118,6 +130,8 @@ def _as_number(value: Any) -> Any:
 def _as_words(name: str, value: Any) -> Any:
     if type(value) is int and is_id_name(name):
         return str(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     items = _items(value)
     if items and any(type(item) is int or isinstance(item, dict) for item in items):
         try:

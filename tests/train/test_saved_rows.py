@@ -35,6 +35,11 @@ COLUMNS = {
     "money": ("price", lambda rng: f"${rng.integers(99)}"),
     "odd gaps": ("weight", lambda rng: ["?", "70", "65.5", "81"][rng.integers(4)]),
     "thousands": ("price", lambda rng: ["1.250 €", "12,50 €", "3 €"][rng.integers(3)]),
+    "yes, no and unknown": ("member", lambda rng: ["true", "false", "unknown"][rng.integers(3)]),
+    "blanks in a number's name": (" years  lived ", lambda rng: rng.integers(99) + 0.5),
+    "blanks in a category's name": (" town", lambda rng: ["Oslo", "Rome"][rng.integers(2)]),
+    "blanks in a vector's name": ("v ", lambda rng: (rng.integers(9, size=2) + 0.25).tolist()),
+    "a decomposed name": ("dure\u0301e", lambda rng: rng.integers(99) + 0.5),
     "objects": ("genres", lambda rng: [{"id": 1, "name": "xyz"[rng.integers(3)]}]),
     "lists of ids": ("seen", lambda rng: rng.integers(1, 9, rng.integers(1, 5)).tolist()),
     "vectors": ("v", lambda rng: (rng.integers(9, size=2) / 4 + 0.25).tolist()),
@@ -142,9 +147,9 @@ def test_a_simulated_model_reads_a_row_as_load_did(tmp_path, kind, format):
     expected = learner.margins(data.X[np.arange(30)])
     forms = handed_over(path, format, names)
     # `load` fills a gap with the whole file's mean, and the learner with its own.
-    whole = (forms[0].notna() & (forms[0].map(str) != "?")).all(axis=1).to_numpy() | (
-        kind == "text"
-    )
+    whole = (forms[0].notna() & ~forms[0].map(str).isin(["?", "unknown"])).all(
+        axis=1
+    ).to_numpy() | (kind == "text")
     for form in forms:
         np.testing.assert_allclose(learner.margins(form)[whole], expected[whole], atol=1e-12)
 
@@ -164,6 +169,17 @@ def test_a_model_takes_the_decimal_commas_that_json_quotes(tmp_path):
     for learner in trained, Learner.load(tmp_path / "m"):
         spelt, plain, other = (learner.margins({"height": it}).tolist() for it in ("2,25", 2.25, 2))
         assert spelt == plain != other
+
+
+@pytest.mark.parametrize("values", [4, 140])
+def test_a_model_takes_the_bytes_that_parquet_holds_for_strings(tmp_path, values):
+    column = ("code", lambda rng: f"é{rng.integers(values)}".encode())
+    written(tmp_path / "log", "parquet", [column], impression)
+    learner = shortlist.train(tmp_path / "log").learner
+    raw, text, other = (
+        learner.margins({"code": it}).tolist() for it in ("é1".encode(), "é1", "é2")
+    )
+    assert raw == text != other
 
 
 def test_a_model_from_fasttext_tags_a_new_sentence(tmp_path):

@@ -267,12 +267,19 @@ pub fn encoded_column(schema: &Schema, key: &str) -> Option<u32> {
     })
 }
 
-/// Whether a model that was trained on a file has a string where that file had numbers.
-pub fn may_spell_numbers(hashed: &Hashed, key: &Bound<PyAny>, value: &Bound<PyAny>) -> bool {
+/// Whether a model that was trained on a file has a string where that file had numbers, or a name
+/// that its reader may have tidied.
+pub fn may_be_misread(hashed: &Hashed, key: &Bound<PyAny>, value: &Bound<PyAny>) -> bool {
+    let is_tidy = |key: &str| {
+        key.split(' ').all(|word| !word.is_empty() && word.bytes().all(|c| c.is_ascii_graphic()))
+            || hashed.spelt.iter().any(|spelt| spelt.0 == key)
+    };
     let mut recorded = hashed.ids.iter().chain(&hashed.text);
     hashed.is_from_a_file()
-        && value.is_instance_of::<PyString>()
-        && key.extract().is_ok_and(|key: &str| recorded.all(|name| name != key))
+        && key.extract().is_ok_and(|key: &str| {
+            (value.is_instance_of::<PyString>() || !is_tidy(key))
+                && recorded.all(|name| name != key)
+        })
 }
 
 /// Visits a value, or each value of a list.

@@ -16,7 +16,7 @@ use shortlist_core::learner::options::Missing;
 use shortlist_core::learner::{Absences, Fit};
 use shortlist_core::{Error, ensure, quoted};
 
-use super::encode::{Encoder, Entries, encoded_column, may_spell_numbers, number, token};
+use super::encode::{Encoder, Entries, encoded_column, may_be_misread, number, token};
 use super::features::spelt_names;
 use super::scalars::count;
 use super::{each_row, push};
@@ -287,7 +287,7 @@ impl RowReader {
         // Converting a value can run Python code, and a dict must not change while it is read.
         let pairs: Vec<_> = dict.iter().collect();
         let is_doubtful = matches!(&*self.features, Features::Hashed(hashed)
-            if pairs.iter().any(|(key, value)| may_spell_numbers(hashed, key, value)));
+            if pairs.iter().any(|(key, value)| may_be_misread(hashed, key, value)));
         let row = self.named(pairs);
         if !(is_doubtful || matches!(row, Err(Failure::Core(Error::Type(_) | Error::Value(_))))) {
             return Ok((row?, None));
