@@ -22,8 +22,8 @@ class Bar:
     """
 
     def __init__(self, total: int | None, unit: str = " rounds", *, always: bool = False) -> None:
-        self._options = {"total": total, "unit": unit, "delay": 0 if always else _QUIET_SECONDS}
-        self._wanted = always or on_terminal()
+        self._options = {"total": total, "unit": unit}
+        self._always, self._wanted = always, always or on_terminal()
         self._bar: Any = None
 
     def __call__(self, done: int) -> None:
@@ -31,6 +31,10 @@ class Bar:
             self._bar.update(done - self._bar.n)
         elif self._wanted:
             self._bar = _start(initial=done, **self._options)
+            # It is drawn only once it is here to be wiped.
+            if self._always:
+                self._bar.delay = 0
+                self._bar.refresh()
 
     def __enter__(self) -> Self:
         return self
@@ -43,7 +47,11 @@ class Bar:
 def _start(**options: Any) -> Any:
     from tqdm import tqdm
 
+    class Owned(tqdm):  # type: ignore[type-arg]
+        def __del__(self) -> None:
+            """Its `Bar` closes it. tqdm's own prints a traceback if Ctrl-C left it half built."""
+
     # tqdm draws nothing on a terminal that reports no size. The margin is for the echo of Ctrl-C.
     columns, rows = shutil.get_terminal_size()
     size: dict[str, Any] = {"ncols": min(columns, 100) - 4, "nrows": rows}
-    return tqdm(unit_scale=True, leave=False, miniters=1, **size | options)
+    return Owned(unit_scale=True, leave=False, miniters=1, delay=_QUIET_SECONDS, **size | options)

@@ -74,3 +74,22 @@ def test_names_that_the_output_cannot_encode_are_escaped(tmp_path):
     with start("inspect m", stdout=subprocess.PIPE, cwd=tmp_path, env=environment) as process:
         assert rb"\u65e5\u672c" in process.communicate()[0]
     assert process.returncode == 0
+
+
+def test_ctrl_c_while_a_bar_is_being_built_leaves_no_traceback():
+    program = """
+import tqdm
+from shortlist._progress import Bar
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+tqdm.tqdm.status_printer = interrupt
+try:
+    with Bar(10, always=True) as bar:
+        bar(1)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("interrupted\n", "")
