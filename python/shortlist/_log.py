@@ -4,7 +4,7 @@ import contextlib
 import json
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, BinaryIO
 
 from ._claims import Claim, claim
@@ -65,7 +65,11 @@ def _as_json(arguments: dict[str, Any]) -> dict[str, Any]:
 
 def logged_options(start: dict[str, Any]) -> dict[str, Any]:
     """The options on a start line, with those that it leaves out."""
-    options = FIRST_OPTIONS.get(start["rule"], {}) | dict(start["options"])
+    return options_from_json(FIRST_OPTIONS.get(start["rule"], {}) | dict(start["options"]))
+
+
+def options_from_json(logged: Mapping[str, Any]) -> dict[str, Any]:
+    options = dict(logged)
     return options | {"radius": math.inf} if options.get("radius", 1) is None else options
 
 

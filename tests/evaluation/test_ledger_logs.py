@@ -294,3 +294,13 @@ def test_a_model_with_todays_features_takes_a_log_that_gained_one(path, of, spec
     it = evaluate(model, path, epsilon=1)
     assert (it.requests, it.effective_size) == pytest.approx((40, 40))
     assert train(path, model=model).decisions == 40
+
+
+def test_an_empty_slate_that_was_recorded_needs_no_pair_rows(path):
+    learner = Learner(LABELS, 0, pair_features=1, size=1)
+    ledger = Ledger(learner, log=path)
+    for id in range(20):
+        pairs = {label: [k] for k, label in enumerate(LABELS) if id != 7}
+        ledger.record([], learner.select([], pairs=pairs, seed=id, **EXPLORING), id=id)
+    ledger.settle(math.inf)
+    assert evaluate(learner, path).requests == 20

@@ -132,3 +132,33 @@ def test_the_users_options_outlast_those_that_the_log_sets(grown):
     assert (options["size"], options["exploration"]) == (1, 0.25)
     with pytest.warns(UserWarning, match="passed over the options on line 5"):
         assert shortlist.train(grown, miss_cost=0.5).learner.options["size"] is None
+
+
+def test_a_restart_before_any_round_keeps_what_the_changes_taught(tmp_path):
+    log, state = tmp_path / "log", tmp_path / "state"
+    ledger = Ledger(Learner(3, ["age"], size=1), log=log)
+    ledger.add_features(["stock"], of="label")
+    for label, stock in [(0, 3), (1, 40), (2, 500), (0, 7)]:
+        ledger.set_label_rows({label: [stock]})
+    ledger.save(state)
+    ledger.log_to(None)
+    ledger = Ledger.load(state, log=log)
+    serve(ledger, np.random.default_rng(0), 20)
+    ledger.settle(math.inf)
+    assert shortlist.train(log).learner.to_bytes() == ledger.learner.to_bytes()
+
+
+def test_an_infinite_radius_among_changed_options_is_replayed(tmp_path):
+    learner = Learner.paper(3, 1, size=1, alpha=0.2, radius=math.inf, curvature=0.1)
+    Ledger(learner, log=tmp_path / "log").set_options(**learner.options | {"alpha": 0.3})
+    assert shortlist.train(tmp_path / "log").learner.to_bytes() == learner.to_bytes()
+
+
+def test_a_label_from_before_the_model_gained_label_features_needs_no_row(tmp_path):
+    ledger = Ledger(Learner(3, 1, size=3), log=tmp_path / "log")
+    serve(ledger, np.random.default_rng(0), 5)
+    ledger.settle(math.inf)
+    ledger.remove_labels([2])
+    ledger.add_features(["price"], of="label")
+    result = shortlist.train(tmp_path / "log", model=ledger.learner)
+    assert (result.shown, result.learner.labels) == (15, [0, 1])

@@ -150,7 +150,10 @@ class LearnerJudge(Judge):
                     eligible = list(dict.fromkeys([*own, *event.shown]))
                     pairs = [LoggedRow([], [])] * len(eligible)
                 elif self._has_pairs and (eligible is None or pairs is None):
-                    raise self._lacking_pairs(event)
+                    if event.shown:
+                        raise self._lacking_pairs(event)
+                    # An empty `Slate` carries no pair rows, and has no position to be judged at.
+                    eligible, pairs = [], []
                 self._score(event, places, self._size_for(event, places), eligible, exclude, pairs)
             yield event
         self._check_labels()

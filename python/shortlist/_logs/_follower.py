@@ -84,11 +84,15 @@ class Follower:
         self._has_rows = learner.label_features is not None
         self._looked_at = len(learner.options.get("examination") or ())
         self._has_pairs = learner.pair_features is not None
-        self._pairs_were_added = layouts_of(learner)["pair_features"].was_gained
+        layouts = layouts_of(learner)
+        self._pairs_were_added = layouts["pair_features"].was_gained
+        self._rows_were_added = layouts["label_features"].was_gained
 
     def _with_rows(self, labels: dict[Id, Row]) -> Any:
         if not self._has_rows:
             return list(labels)
+        if self._rows_were_added:
+            return {id: LoggedRow([], []) if row is None else row for id, row in labels.items()}
         if bare := [id for id, row in labels.items() if row is None]:
             raise ValueError(
                 f"the model has label features, and the new label {bare[0]!r:.60} has no row of "

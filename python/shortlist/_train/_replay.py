@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from .._core import model_checksum
 from .._learner import Learner
+from .._log import options_from_json
 from .._logs import (
     FAULTS,
     Change,
@@ -82,7 +83,7 @@ class Replay:
         self._round = (event.round or 0) + isinstance(event, Request)
 
     def _set_options(self, trainer: Trainer, change: Change) -> None:
-        logged = change.members["options"]
+        logged = options_from_json(change.members["options"])
         try:
             trainer.set_options({name: logged[name] for name in logged if name not in self._given})
         except (ValueError, TypeError) as error:
@@ -100,7 +101,8 @@ class Replay:
 
     def _start(self, start: Start) -> None:
         first = self._round is None
-        if self._trainer is None or (self._model is None and start.round == 0):
+        is_anew = self._model is None and start.round == 0 and self._checksum() != start.checksum
+        if self._trainer is None or is_anew:
             self._trainer, first = Trainer(self._build(start)), True
         self._trainer.decay_frees_cells = start.decay_frees_cells
         self._check_features(start)
