@@ -54,3 +54,20 @@ def test_shards_follow_one_learner_through_every_change(covariance, rounds):
     play()
     sharded.reshard(2)
     play()
+
+
+@pytest.mark.parametrize("covariance", ["full", "diagonal"])
+@pytest.mark.filterwarnings("ignore:.*did not suit")
+def test_shards_follow_one_learner_when_an_added_number_is_rescaled(covariance):
+    single, random = Learner(6, 1, size=2, covariance=covariance), np.random.default_rng(0)
+    single.add_features(1)
+    sharded = InProcess(single, 2)
+    X = random.normal(50, 5, (1400, 2))
+    X[300:, 1] *= 1000
+    shown, rewards = [[t % 6, (t + 1) % 6] for t in range(1400)], random.random((1400, 2))
+    with pytest.warns(UserWarning, match="did not suit its scaling"):
+        single.update_many(X, shown, rewards=rewards)
+    for t in range(0, 1400, 7):
+        sharded.driver.update_many(X[t : t + 7], shown[t : t + 7], rewards=rewards[t : t + 7])
+        sharded.deliver()
+    assert sharded.to_bytes() == single.to_bytes()

@@ -66,7 +66,7 @@ def from_a_file(hashed):
 def grown():
     """It has gained a category, a number and a label feature."""
     learner = Learner(6, {"age": float, "town": ["Oslo", "Åre"]}, size=2)
-    for t in range(320):
+    for t in range(700):
         if t == 280:
             learner.add_categories("town", ["Bath"])
             learner.add_features({"visits": float})

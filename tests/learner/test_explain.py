@@ -123,3 +123,11 @@ def test_notebook_tables_are_small_and_keep_users_text_as_text():
         assert "script" not in page.tags
     assert {"propensity", "0.5"} <= set(Page(slate._repr_html_()).texts)
     assert slate._repr_html_().count("<tr>") == 21
+
+
+def test_a_number_and_its_digits_are_two_categories_with_two_names():
+    learner = Learner(1, {"code": [1, "1", "2"]}, size=1, scaling="none")
+    learner.update({"code": 1}, [0], clicked=[0])
+    weights = learner.weights(0)
+    assert list(weights)[1:] == ["code=1", "code='1'", "code=2"]
+    assert weights["code=1"] > weights["code='1'"]

@@ -77,10 +77,10 @@ def read_scaling(f):
 
     def added():
         spans = f.take("I"), f.list(lambda: (f.take("I"), f.text(), f.take("d")))
-        return spans, f.list("IQdddd")
+        return spans, f.list(lambda: (f.take("IQ"), f.list("d"), f.take("dd")))
 
     if f.version > 1:
-        f.option(added)
+        f.added += f.option(added) is not None
     return f.option(fitted)
 
 
@@ -120,6 +120,7 @@ def read(data):
     f = Fields(data)
     magic, f.version = f.take("8sI")
     assert magic == b"SHORTLST"
+    f.added = 0
     kinds = {"row": read_features(f)}
     for of in "label", "pair":
         kinds[of] = (f.version > 1 and f.option(lambda: read_features(f))) or (None, 0)
@@ -137,7 +138,7 @@ def read(data):
     model["pair scaling"] = r and read_scaling(f)
     model["short rounds"] = f.version > 1 and f.take("Q")
     if model["options"].get("rescale"):
-        model["monitors"] = [read_monitor(f) for _ in built_with]
+        model["monitors"] = [read_monitor(f) for _ in range(len(built_with) + f.added)]
 
     def kept_round():
         row, shown = f.row(), f.list("Idd")

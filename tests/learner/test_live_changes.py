@@ -100,6 +100,63 @@ def test_a_new_column_is_learned_whatever_its_units(spec, value):
     assert np.mean(hits[-300:]) > 0.95
 
 
+def play_with_a_new_number(value, of="row", rounds=2500):
+    """The late share of hits, where the sign of z says which of two labels is liked."""
+    learner, random, hits = Learner(2, 0, size=1), np.random.default_rng(0), []
+    learner.update_many([[]] * 300, [[0], [1]] * 150, rewards=[[0.5]] * 300)
+    learner.add_features(["new"], of=of)
+    for t, z in enumerate(random.normal(size=rounds)):
+        x = {"new": value(t, z)} if of == "row" else []
+        pairs = None if of == "row" else [[value(t, -z)], [value(t, z)]]
+        slate = learner.select(x, pairs=pairs)
+        hits.append(slate[0] == (z > 0))
+        learner.update(x, slate, rewards=hits[-1:])
+        if t % 97 == 0:
+            learner = Learner.from_bytes(learner.to_bytes())
+    return np.mean(hits[-500:])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "value",
+    [
+        lambda t, z: 999_999 if t == 2 else 50 + 10 * z,
+        lambda t, z: 99_999 if t == 29 else 2000 + 10 * z,
+        lambda t, z: 2000 + 10 * z * (t >= 20),
+        lambda t, z: 1e-300 if t < 3 else 1e30 if t == 3 else 5 + z,
+    ],
+)
+def test_a_new_number_is_not_lost_to_its_first_values(value):
+    assert play_with_a_new_number(value) > 0.9
+
+
+@pytest.mark.parametrize("of", ["row", "pair"])
+@pytest.mark.parametrize(
+    "value",
+    [
+        lambda t, z: (50 + 10 * z) * (1 if t < 300 else 1000),
+        lambda t, z: (50 + 10 * z) / (1 if t < 300 else 1000),
+        lambda t, z: 2000 + 10 * z * (t >= 300),
+    ],
+)
+def test_a_new_number_that_changes_later_is_rescaled_with_a_warning(value, of):
+    with pytest.warns(UserWarning, match="feature 'new' did not suit its scaling"):
+        assert play_with_a_new_number(value, of) > 0.9
+
+
+@pytest.mark.parametrize("labels", [200, 2000])
+def test_a_typo_in_one_labels_new_number_moves_no_other_label(labels):
+    years, chances = np.random.default_rng(0).normal(2000, 10, (labels, 1)), []
+    for typo in 2030, 20_300:
+        learner, years[150] = Learner(labels, 0, size=1), typo
+        learner.add_features(["year"], of="label")
+        learner.set_label_rows(range(labels), years)
+        learner.update_many([[]] * 100, np.arange(100)[:, None], rewards=years[:100] > 2000)
+        chances.append(learner.predict_proba([])[100:150])
+    np.testing.assert_allclose(*chances, atol=0.01)
+    assert np.ptp(chances[1]) > 0.5
+
+
 @pytest.mark.parametrize("of", ["label", "pair"])
 def test_a_new_feature_of_labels_or_pairs_ranks_labels_that_were_never_shown(of):
     learner, random = Learner(400, 0, size=1), np.random.default_rng(0)

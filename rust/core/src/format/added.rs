@@ -2,12 +2,12 @@
 
 use super::options::{read_features, write_features};
 use super::rows::{read_fitted, write_fitted};
-use crate::base::Result;
 use crate::base::codec::{Reader, Writer};
+use crate::base::{MAX_VALUE, Result};
 use crate::input::{Added, Addition};
 use crate::learner::Inputs;
 use crate::scaling::Scaler;
-use crate::scaling::added::{Extended, Number, Span};
+use crate::scaling::added::{Extended, FROZEN, Number, Span};
 
 pub(super) fn write_additions(inputs: &Inputs, out: &mut Writer) {
     out.list(inputs.additions.iter(), |out, addition| {
@@ -66,9 +66,8 @@ fn write_extended(out: &mut Writer, extended: &Extended) {
     out.list(extended.numbers.iter(), |out, (&column, number)| {
         out.u32(column);
         out.u64(number.count);
-        for value in [number.mean, number.squares, number.centre, number.scale] {
-            out.f64(value);
-        }
+        out.list(number.values.iter().copied(), Writer::f64);
+        number.fit.into_iter().for_each(|value| out.f64(value));
     });
 }
 
@@ -81,12 +80,14 @@ fn read_extended(from: &mut Reader, all: usize) -> Result<Extended> {
     })?;
     from.ensure(next == all + 1, "its scaling does not cover the features that were added")?;
     next = width;
-    let numbers = from.list(44, |from| {
+    let numbers = from.list(36, |from| {
         let (column, count) = (from.ascending(&mut next, all)?, from.u64()?);
-        from.ensure((1..1 << 62).contains(&count), "its scaling rests on no values")?;
-        let (mean, squares) = (from.f64_in(-1e31, 1e31)?, from.f64_in(0.0, 1e100)?);
-        let (centre, scale) = (from.f64_in(-1e31, 1e31)?, from.f64_in(f64::MIN_POSITIVE, 1e60)?);
-        Ok((column, Number { count, mean, squares, centre, scale }))
+        let values = from.list(8, |from| from.f64_in(-MAX_VALUE, MAX_VALUE))?;
+        let is_whole = values.len() as u64 == if count < FROZEN { count } else { 0 };
+        from.ensure((1..1 << 62).contains(&count) && is_whole, "its scaling lacks values")?;
+        let fit = [from.f64_in(-1e31, 1e31)?, from.f64_in(0.0, 1e31)?];
+        from.ensure(fit[1] > 0.0, "its scaling divides by 0")?;
+        Ok((column, Number::new(count, values, fit)))
     })?;
     Ok(Extended { first: Scaler::None, width, spans, numbers: numbers.into_iter().collect() })
 }

@@ -14,6 +14,7 @@ use crate::base::{Error, Result, Watch};
 use crate::input::{Row, Side};
 use crate::learner::history::{History, KeptRound, WARMUP_ROUNDS};
 use crate::learner::options::Scaling;
+use crate::learner::rescale::PARTS;
 use crate::learner::{Inputs, Labels, Learner};
 use crate::model::Feedback;
 use crate::scaling::Scaler;
@@ -102,8 +103,10 @@ impl Learner {
         }
         if out.version > 1 {
             out.u64(self.short_rounds);
-            for (side, _) in self.monitored() {
-                rows::write_monitor(out, &self.monitors[side as usize]);
+            for (part, monitor) in PARTS.into_iter().zip(&self.monitors) {
+                if self.monitored_width(part).is_some() {
+                    rows::write_monitor(out, monitor);
+                }
             }
         }
         out.bool(self.history.is_some());
@@ -176,21 +179,13 @@ impl Learner {
                 self.short_rounds <= self.rounds,
                 "its count of short rounds is too large",
             )?;
-            for (side, width) in self.monitored() {
-                let standardised = self.scaler_of(side).map_or(0, Scaler::standardised);
-                self.monitors[side as usize] = rows::read_monitor(from, width, standardised)?;
+            for (at, part) in PARTS.into_iter().enumerate() {
+                let Some(width) = self.monitored_width(part) else { continue };
+                let standardised = self.monitored_fit(part).map_or(0, |it| it.columns.len());
+                self.monitors[at] = rows::read_monitor(from, width, standardised)?;
             }
         }
         Ok(())
-    }
-
-    /// The kinds of feature that have a monitor, and their widths.
-    fn monitored(&self) -> Vec<(Side, usize)> {
-        let Inputs { row, label, pair, .. } = self.inputs.first();
-        let all =
-            [(Side::Row, Some(row)), (Side::Label, label.as_ref()), (Side::Pair, pair.as_ref())];
-        let all = all.into_iter().filter(|_| self.options.rescale);
-        all.filter_map(|(side, features)| Some((side, features?.width()))).collect()
     }
 
     fn write_history(&self, history: &History, out: &mut Writer) -> Result<()> {

@@ -131,10 +131,7 @@ pub(super) fn read_monitor(
             high: value(from)?,
         })
     })?;
-    from.ensure(
-        [0, standardised].contains(&tallies.len()),
-        "its monitor does not match its scaling",
-    )?;
+    from.ensure(tallies.len() <= standardised, "its monitor does not match its scaling")?;
     let (unusual, is_text) = ([from.u64()?, from.u64()?, from.u64()?, from.u64()?], from.bool()?);
     let mut next = [0; 2];
     let suspects = from.list(24, |from| {

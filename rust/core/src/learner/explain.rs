@@ -202,12 +202,16 @@ fn name(features: &Features, of: Side, column: u32) -> String {
         _ => return format!("{kind}[{column}]"),
     };
     let (feature, number) = schema.locate(column as usize);
+    let is_listed = |number| schema.category(feature, Id::Int(number)).is_some();
     let feature = &schema.columns()[feature];
     match &feature.kind {
         Kind::Number => feature.name.clone(),
         Kind::Text(_) => format!("{}#{number}", feature.name),
         Kind::Categories { listed, .. } => match &listed[number] {
             Id::Int(category) => format!("{}={category}", feature.name),
+            Id::Str(digits) if digits.parse().is_ok_and(is_listed) => {
+                format!("{}='{digits}'", feature.name)
+            }
             Id::Str(category) => format!("{}={category}", feature.name),
         },
     }

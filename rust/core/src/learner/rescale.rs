@@ -1,21 +1,43 @@
 //! Gives a column a scaling after the warm-up, once a [`Monitor`] finds that it needs one.
 
-use crate::scaling::absent::{self, Fit};
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::Learner;
 use super::history::WARMUP_ROUNDS;
 use crate::base::hash::mix;
 use crate::base::{Result, Watch};
-use crate::input::{Row, Side};
+use crate::input::{Features, Row, Side};
 use crate::model::{Refit, Round};
+use crate::scaling::absent::{self, Fit};
 use crate::scaling::monitor::{Findings, Monitor, PERIOD};
-use crate::scaling::{Scaled, Scaler};
+use crate::scaling::{Fitted, Scaled, Scaler};
 
-const SIDES: [Side; 3] = [Side::Row, Side::Label, Side::Pair];
+/// The columns that one monitor watches: those that a kind of feature began with, or the numbers
+/// that were added to it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Part {
+    First(Side),
+    Added(Side),
+}
 
-/// By [`Side`].
-pub(crate) type Monitors = [Monitor; 3];
+pub(crate) const PARTS: [Part; 6] = {
+    use {
+        Part::{Added, First},
+        Side::{Label, Pair, Row},
+    };
+    [First(Row), First(Label), First(Pair), Added(Row), Added(Label), Added(Pair)]
+};
+
+impl Part {
+    pub fn side(self) -> Side {
+        let (Self::First(side) | Self::Added(side)) = self;
+        side
+    }
+}
+
+/// In the order of [`PARTS`].
+pub(crate) type Monitors = [Monitor; 6];
 
 /// A column that has been given a new scaling for the first time.
 #[derive(Debug, Clone, Copy)]
@@ -67,6 +89,26 @@ impl Learner {
         }
     }
 
+    /// The number of columns that a part's rows have, if it is monitored.
+    #[inline]
+    pub(crate) fn monitored_width(&self, part: Part) -> Option<usize> {
+        let inputs = match part {
+            Part::First(_) => self.inputs.first(),
+            Part::Added(side) => self.scaler_of(side)?.extended().map(|_| &self.inputs)?,
+        };
+        inputs.of(part.side()).filter(|_| self.options.rescale).map(Features::width)
+    }
+
+    /// A part's scaling, once it has been fitted.
+    #[inline]
+    pub(crate) fn monitored_fit(&self, part: Part) -> Option<Cow<'_, Fitted>> {
+        let scaler = self.scaler_of(part.side())?;
+        match part {
+            Part::First(_) => scaler.fitted().map(Cow::Borrowed),
+            Part::Added(_) => scaler.extended().map(|extended| Cow::Owned(extended.frozen())),
+        }
+    }
+
     /// Shows the monitors such a round, and gives what they found, if anything. `pairs` are its pair
     /// rows before scaling.
     pub(super) fn monitor(
@@ -75,28 +117,23 @@ impl Learner {
         number: u64,
         (row, pairs): (&Row, &[Row]),
         round: &Round,
-    ) -> Vec<(Side, Findings)> {
+    ) -> Vec<(Part, Findings)> {
         let (mut all, draw) = (Vec::new(), (mix(number) >> 8) as usize);
-        for (side, monitor) in SIDES.into_iter().zip(monitors) {
-            if self.inputs.first().of(side).is_none() {
-                continue;
+        let parts = if self.inputs.additions.is_empty() { &PARTS[..3] } else { &PARTS };
+        for (&part, monitor) in parts.iter().zip(monitors) {
+            let Some(width) = self.monitored_width(part) else { continue };
+            let Some(fitted) = self.monitored_fit(part) else { continue };
+            // Another added number has been frozen.
+            if monitor.tallies.len() != fitted.columns.len() {
+                monitor.tallies.clear();
             }
-            let Some((scaler, fitted)) =
-                self.scaler_of(side).and_then(|it| Some((it, it.fitted()?)))
-            else {
-                continue;
-            };
             let mut found = Findings::default();
             // To mute a label feature would take a pass over the catalogue.
+            let mutes = matches!(part, Part::First(Side::Row | Side::Pair));
             let mut observe = |row: &Row, scaled: &_| {
-                found.mute = monitor.observe(
-                    number,
-                    fitted,
-                    (&scaler.first_part(row), scaled),
-                    side != Side::Label,
-                );
+                found.mute = monitor.observe(number, &fitted, (&row.head(width), scaled), mutes);
             };
-            match side {
+            match part.side() {
                 _ if !Monitor::looks_at(number) => {}
                 Side::Row => observe(row, &round.row),
                 Side::Label => {
@@ -111,9 +148,9 @@ impl Learner {
                 }
             }
             if (number + 1).is_multiple_of(PERIOD) {
-                monitor.review(fitted, &mut found);
+                monitor.review(&fitted, &mut found);
             }
-            all.extend((!found.is_empty()).then_some((side, found)));
+            all.extend((!found.is_empty()).then_some((part, found)));
         }
         all
     }
@@ -128,28 +165,30 @@ impl Learner {
 
     /// With no memory for a change, its columns stay as they are until they are found again.
     #[cold]
-    pub(super) fn rescale(&mut self, all: Vec<(Side, Findings)>) {
-        for (side, found) in all {
-            if self.rescale_side(side, &found).is_ok() {
-                let first = found.rescalings.iter().filter(|it| it.is_first);
+    pub(super) fn rescale(&mut self, all: Vec<(Part, Findings)>) {
+        for (part, found) in all {
+            if self.rescale_part(part, &found).is_ok() {
+                let (side, first) = (part.side(), found.rescalings.iter().filter(|it| it.is_first));
                 self.rescaled.extend(first.map(|it| Rescaled { side, column: it.column }));
             }
         }
     }
 
-    fn rescale_side(&mut self, side: Side, found: &Findings) -> Result<()> {
-        let Some((old, fitted)) = self.scaler_of(side).and_then(|it| Some((it, it.fitted()?)))
-        else {
+    fn rescale_part(&mut self, part: Part, found: &Findings) -> Result<()> {
+        let rescaled = |old: &Scaler| match part {
+            Part::First(_) => Some(old.with_first(Scaler::Fitted(found.applied_to(old.fitted()?)))),
+            Part::Added(_) => Some(Scaler::Extended(Box::new(old.extended()?.rescaled(found)))),
+        };
+        let Some(scaler) = self.scaler_of(part.side()).and_then(rescaled).map(Arc::new) else {
             return Ok(());
         };
-        let scaler = Arc::new(old.with_first(Scaler::Fitted(found.applied_to(fitted))));
         let refits: Vec<_> = found
             .rescalings
             .iter()
             .map(|it| Refit { feature: it.column, usual: it.usual })
             .collect();
         let (store, shared) = (&mut self.model.store, self.model.shared.iter_mut());
-        match side {
+        match part.side() {
             Side::Row => {
                 if !refits.is_empty() {
                     store.refit(&refits)?;

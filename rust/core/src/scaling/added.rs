@@ -1,18 +1,21 @@
 //! The scaling of columns that were added to a running learner.
 //!
 //! They are scaled apart from the first columns, and a 0 stays 0, so a row without them is scaled as
-//! it always was. A number's scaling follows its first values, and then is frozen.
+//! it always was. A number's scaling follows its first values, and then only a monitor changes it.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::{REACH, Scaled, Scaler, damp, length, multiply, set_length};
+use super::fit::mean_and_deviation;
+use super::monitor::Findings;
+use super::{Fitted, REACH, Scaled, Scaler, damp, length, multiply, set_length};
+use crate::base::hash::mix;
 use crate::base::{Result, choice, reserve};
 use crate::input::{Added, Features, Kind, Row};
 
 /// The values after which a number's scaling is frozen.
-const FROZEN: u64 = 256;
-/// The values on which it is decided whether to centre a number.
+pub(crate) const FROZEN: u64 = 256;
+/// The fewest values on which a number is centred.
 const CENTRED: u64 = 16;
 /// More numbers than this in one addition are taken for the counts of a text.
 const MOST_NUMBERS: usize = 4096;
@@ -39,43 +42,52 @@ pub(crate) struct Span {
 }
 
 /// Of a column's values other than 0.
-#[derive(Debug, Clone, Copy, PartialEq, Default)]
+#[derive(Debug, Clone, PartialEq, Default)]
 pub(crate) struct Number {
     pub count: u64,
-    pub mean: f64,
-    /// The sum of squares about the mean.
-    pub squares: f64,
+    /// Until it is frozen.
+    pub values: Vec<f64>,
+    /// Its mean and deviation, as last fitted.
+    pub fit: [f64; 2],
     /// What is taken off a value, and what it is then divided by.
-    pub centre: f64,
-    pub scale: f64,
+    centre: f64,
+    scale: f64,
 }
 
 impl Number {
-    fn size(&self) -> f64 {
-        self.mean.hypot(self.deviation())
-    }
-
-    fn deviation(&self) -> f64 {
-        (self.squares / self.count as f64).sqrt()
-    }
-
-    fn add(&mut self, x: f64) {
-        // One outlier must not set the scale.
-        let limit = if self.count >= CENTRED / 2 { 20.0 * self.size() } else { f64::INFINITY };
-        let step = x.max(-limit).min(limit) - self.mean;
-        self.count += 1;
-        self.mean += step / self.count as f64;
-        self.squares += step * step * (1.0 - (self.count as f64).recip());
-    }
-
     /// A column is centred only if 0 is far from its values, and so can only be an absence.
-    fn fit(&mut self, before: u64) {
-        let deviation = self.deviation();
-        let is_apart = deviation > 1e-9 * self.mean.abs() && self.mean.abs() > 2.5 * deviation;
-        let is_centred =
-            if before < CENTRED { self.count >= CENTRED && is_apart } else { self.centre != 0.0 };
-        let (centre, scale) = if is_centred { (self.mean, deviation) } else { (0.0, self.size()) };
-        (self.centre, self.scale) = (centre, scale.max(f64::MIN_POSITIVE));
+    pub fn new(count: u64, values: Vec<f64>, fit: [f64; 2]) -> Self {
+        let [mean, deviation] = fit;
+        let (centre, scale) = if deviation == mean.abs() {
+            // It was constant.
+            (0.0, deviation)
+        } else if count >= CENTRED && mean.abs() > 2.5 * deviation && deviation > 1e-9 * mean.abs()
+        {
+            (mean, deviation)
+        } else {
+            (0.0, mean.hypot(deviation))
+        };
+        Self { count, values, fit, centre, scale }
+    }
+
+    fn is_frozen(&self) -> bool {
+        self.count >= FROZEN
+    }
+
+    /// Of more values than are kept, as a whole catalogue brings, each is as likely to be.
+    fn add(&mut self, x: f64) {
+        self.count += 1;
+        if self.count <= FROZEN {
+            self.values.push(x);
+        } else if let Some(kept) = self.values.get_mut((mix(self.count) % self.count) as usize) {
+            *kept = x;
+        }
+    }
+
+    fn fit(&mut self) {
+        let fit = mean_and_deviation(&self.values).map_or([0.0, 1.0], Into::into);
+        let values = if self.is_frozen() { Vec::new() } else { std::mem::take(&mut self.values) };
+        *self = Self::new(self.count, values, fit);
     }
 }
 
@@ -160,7 +172,7 @@ impl Scaler {
             let numbers =
                 it.spans.iter().zip(starts).filter(|(span, _)| span.content == Content::Numbers);
             let count: usize = numbers.map(|(span, start)| span.end - start).sum();
-            it.numbers.values().filter(|number| number.count >= FROZEN).count() < count
+            it.numbers.values().filter(|number| number.is_frozen()).count() < count
         })
     }
 
@@ -185,7 +197,7 @@ impl Scaler {
                 .get_mut(&column)
                 .filter(|it| it.count.checked_ilog2() > before.checked_ilog2())
             {
-                number.fit(before);
+                number.fit();
                 changed = true;
             }
         }
@@ -194,13 +206,34 @@ impl Scaler {
 }
 
 impl Extended {
+    /// The numbers that are frozen, in the form in which a monitor judges standardised columns.
+    pub fn frozen(&self) -> Fitted {
+        let frozen = self.numbers.iter().filter(|(_, number)| number.is_frozen());
+        let (columns, (means, deviations)): (Vec<u32>, _) =
+            frozen.map(|(&column, number)| (column, number.fit.into())).unzip();
+        Fitted { optional: columns.clone(), columns, means, deviations, ..Fitted::default() }
+    }
+
+    /// The same, with the scalings that a monitor found for those numbers.
+    pub fn rescaled(&self, found: &Findings) -> Self {
+        let mut new = self.clone();
+        for rescaling in &found.rescalings {
+            if let Some(number) = new.numbers.get_mut(&rescaling.column).filter(|it| it.is_frozen())
+            {
+                *number =
+                    Number::new(number.count, Vec::new(), rescaling.verdict.mean_and_deviation);
+            }
+        }
+        new
+    }
+
     fn span(&self, column: u32) -> Option<&Span> {
         self.spans.get(self.spans.partition_point(|span| span.end <= column as usize))
     }
 
     fn is_open(&self, column: u32) -> bool {
         self.span(column).is_some_and(|span| span.content == Content::Numbers)
-            && self.numbers.get(&column).is_none_or(|number| number.count < FROZEN)
+            && self.numbers.get(&column).is_none_or(|number| !number.is_frozen())
     }
 
     pub(super) fn apply(&self, row: &Row, out: &mut Scaled) -> Result<()> {

@@ -130,7 +130,10 @@ impl Scaler {
     }
 
     pub fn nbytes(&self) -> usize {
-        let added = self.extended().map_or(0, |it| 24 * it.spans.len() + 64 * it.numbers.len());
+        let added = self.extended().map_or(0, |it| {
+            let numbers = it.numbers.values().map(|number| 80 + 8 * number.values.len());
+            24 * it.spans.len() + numbers.sum::<usize>()
+        });
         let Some(fitted) = self.fitted() else { return added };
         added + fitted.columns.len() * 20 + fitted.fill.len() * size_of::<(u32, f64)>()
     }
