@@ -1,5 +1,7 @@
 """A pruned search gives exactly the slate of scoring every label, at each SIMD level."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -197,3 +199,28 @@ def test_every_level_agrees_with_the_plain_rule_to_rounding(d):
     expected = np.sort(plain.margins(x) + plain.widths(x))[::-1]
     for learner in learners:
         assert learner.select(x).scores == pytest.approx(expected, abs=1e-11, rel=0)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("build", [Learner, partial(Learner.paper, alpha=0.3, scaling="unit")])
+def test_an_update_is_the_same_whatever_was_selected_before_it(build, seed):
+    """A step takes Lᵀz from the last search, if that was on its own learner, row and state."""
+    rng = np.random.default_rng(seed)
+    X = np.tile(rng.normal(size=41), (3, 1))
+    X[1, -1], X[2, 0] = 0, 0
+    options = {} if build is not Learner else {"scaling": "none", "sharing": False}
+    asked, never = ([build(5, 41, size=3, **options) for _ in range(2)] for _ in range(2))
+    for step in range(300):
+        if step % 30 == 0:
+            # Both start from one state, and a decay then parts them and leaves their stamps equal.
+            for pair in asked, never:
+                pair[1] = Learner.from_bytes(pair[0].to_bytes())
+                pair[0] = Learner.from_bytes(pair[0].to_bytes())
+                for learner, keep in zip(pair, [0.5, 0.9] if options else [], strict=False):
+                    learner.decay(keep)
+        which, shown, rewards = rng.integers(2), rng.permutation(5)[:3], rng.random(3) < 0.5
+        never[which].update(X[0], shown, rewards=rewards)
+        if rng.random() < 0.8:
+            asked[rng.integers(2)].select(X[rng.choice(3, p=[0.8, 0.1, 0.1])], size=5)
+        asked[which].update(X[0], shown, rewards=rewards)
+        assert asked[which].to_bytes() == never[which].to_bytes()

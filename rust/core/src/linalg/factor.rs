@@ -325,7 +325,8 @@ impl<'a> FactorMut<'a> {
         }
     }
 
-    /// Takes the step that `rule` gives for the row (`z0`, `x`). `scratch` holds 3g quads.
+    /// Takes the step that `rule` gives for the row (`z0`, `x`). `product` is the features' f, if that
+    /// is known. `scratch` holds 3g quads.
     ///
     /// With h the curvature, vⱼ = Dⱼfⱼ and aⱼ = 1 + h·Σ_{m≥j} vₘfₘ, column j of L gains
     /// −h·fⱼ/aⱼ₊₁ times k = Σ_{m>j} vₘLₘ, and Dⱼ shrinks by aⱼ₊₁/aⱼ. At the end k is the old Pz.
@@ -333,8 +334,8 @@ impl<'a> FactorMut<'a> {
     pub(crate) fn step<L: Lanes>(
         &mut self,
         lanes: L,
-        z0: f64,
-        x: &[Quad],
+        (z0, x): (f64, &[Quad]),
+        product: Option<&[Quad]>,
         rule: impl FnOnce(Moments) -> Step,
         scratch: &mut [Quad],
     ) -> Step {
@@ -344,7 +345,16 @@ impl<'a> FactorMut<'a> {
         let view = self.view();
         let margin = z0 * view.head.intercept + dot(lanes, view.weights, x);
         let lead = view.lead(lanes, z0, x);
-        let spread = view.spread(lanes, lead, x, |_, _| true, |group, f| columns[group][0] = f);
+        let spread = if let Some(product) = product {
+            let mut sum = Quad::ZERO;
+            for ((column, &f), &diagonal) in columns.iter_mut().zip(product).zip(view.diagonal) {
+                column[0] = f;
+                sum = lanes.add(sum, lanes.mul(lanes.mul(diagonal, f), f));
+            }
+            Some(view.head.intercept_variance * lead * lead + sum.sum())
+        } else {
+            view.spread(lanes, lead, x, |_, _| true, |group, f| columns[group][0] = f)
+        };
         let step = rule(Moments { margin, spread: spread.unwrap_or(0.0) });
         let Step { gain, curvature } = step;
 
@@ -437,7 +447,7 @@ impl<'a> FactorMut<'a> {
                 gain: curvature * (mean - margin) / (1.0 + curvature * spread),
                 curvature,
             };
-            self.step(lanes, z0, x, observe, scratch);
+            self.step(lanes, (z0, x), None, observe, scratch);
             pause()?;
         }
         // Rounding must not lift a variance over its prior, nor leave subnormal numbers to slow

@@ -9,6 +9,7 @@ mod buffers;
 mod cells;
 mod label_rows;
 pub(crate) mod local;
+mod memo;
 mod offsets;
 mod point;
 pub(crate) mod search;

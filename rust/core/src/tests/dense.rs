@@ -108,7 +108,7 @@ impl Label {
             let (x, mut scratch) = (quads(&z[1..]), vec![Quad::ZERO; 3 * groups]);
             let mut factor = FactorMut::new(&mut self.run, groups);
             dispatch!(self.level, |lanes| {
-                factor.step(lanes, 1.0, &x, |_| Step { gain, curvature }, &mut scratch);
+                factor.step(lanes, (1.0, &x), None, |_| Step { gain, curvature }, &mut scratch);
                 factor.head.steps_to_measure -= 1.0;
                 factor.measure_ceiling(lanes, features, &self.prior);
             });

@@ -13,6 +13,7 @@ use crate::base::{Result, Watch, copy_of, out_of_memory, reserve, resize, vec_wi
 use crate::linalg::bound::Shifts;
 use crate::model::Refit;
 use crate::model::buffers::{ColumnSums, Effort, StepBuffers};
+use crate::model::memo::Memo;
 use crate::model::point::{Cell, Point, Shape, Term, faded};
 use crate::rule::{Moments, Step, WidthParams};
 
@@ -230,6 +231,7 @@ impl Kernels for Diagonal {
         point: &Point,
         _needed: impl FnOnce(f64) -> f64,
         effort: &mut Effort,
+        _memo: &mut Memo,
     ) -> Option<Moments> {
         Some(self.ceiling(index, point, effort))
     }

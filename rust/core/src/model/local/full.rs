@@ -12,6 +12,7 @@ use crate::linalg::narrow::Narrow;
 use crate::linalg::sketch::Sketch;
 use crate::model::Refit;
 use crate::model::buffers::{ColumnSums, Effort, StepBuffers};
+use crate::model::memo::{Memo, Source};
 use crate::model::point::{Cell, Point, Shape};
 use crate::rule::{Moments, Step, WidthParams};
 
@@ -41,6 +42,10 @@ impl Full {
             sketches.append(&mut copy_of(some, "labels")?);
         }
         Ok(Self { runs, sketches, narrow, stamps: self.stamps.try_clone()?, ..*self })
+    }
+
+    pub(super) fn source(&self) -> Source {
+        (self.stamps.owner, std::mem::discriminant(&self.shape.level))
     }
 
     pub(super) fn weights(&self, index: usize) -> impl Iterator<Item = (u32, f64)> {
@@ -198,9 +203,10 @@ impl Kernels for Full {
         point: &Point,
         needed: impl FnOnce(f64) -> f64,
         effort: &mut Effort,
+        memo: &mut Memo,
     ) -> Option<Moments> {
         let (Point { x, tails, narrow, .. }, sketch) = (point, &self.sketches[index]);
-        let mut skipped = 0;
+        let (mut skipped, product) = (0, memo.room());
         let moments = dispatch!(self.shape.level, |lanes| 'kernel: {
             let factor = self.factor(index);
             let (margin, lead) = (factor.margin(lanes, x), factor.lead(lanes, 1.0, x));
@@ -220,13 +226,21 @@ impl Kernels for Full {
                 skipped = if hopeless { x.len() - group } else { 0 };
                 !hopeless
             };
-            let spread = factor.spread(lanes, lead, x, go_on, |_, _| ());
+            let found = |group: usize, f| {
+                if let Some(place) = product.get_mut(group) {
+                    *place = f;
+                }
+            };
+            let spread = factor.spread(lanes, lead, x, go_on, found);
             if skipped < x.len() && spread.is_none_or(|spread| spread < needed) {
                 effort.sketches +=
                     usize::from(sketch.note_loss(lanes, &factor, effort.allows_a_sketch()));
             }
             spread.map(|spread| Moments { margin, spread })
         });
+        if moments.is_some() {
+            memo.keep(|| self.stamps.all()[index]);
+        }
         effort.count(moments.is_some(), 32 * factor::quads(x.len()) - 64 * skipped * (skipped + 1));
         moments
     }
@@ -329,18 +343,27 @@ impl Kernels for Full {
     ) -> Result<()> {
         quads.resize(3 * self.groups, Quad::ZERO);
         let row = stamp_of(&point.x);
-        for (i, &index) in indices.iter().enumerate() {
-            self.sketches[index].note_step();
-            dispatch!(self.shape.level, |lanes| {
-                let mut factor = FactorMut::new(self.runs.get_mut(index), self.groups);
-                let step = factor.step(lanes, 1.0, &point.x, |moments| rule(i, moments), quads);
-                self.stamps.note_step(index, row, step);
-                factor.head.steps_to_measure -= 1.0;
-                factor.measure_ceiling(lanes, self.shape.features, &self.shape.prior);
-                self.narrow.set(lanes, index, &factor.view());
-            });
-            watch.spend(self.shape.label_work(0))?;
-        }
-        Ok(())
+        Memo::with_last(self.source(), &point.x, |memo| {
+            for (i, &index) in indices.iter().enumerate() {
+                self.sketches[index].note_step();
+                let product = memo.and_then(|memo| memo.find(self.stamps.all()[index]));
+                dispatch!(self.shape.level, |lanes| {
+                    let mut factor = FactorMut::new(self.runs.get_mut(index), self.groups);
+                    let step = factor.step(
+                        lanes,
+                        (1.0, &point.x),
+                        product,
+                        |moments| rule(i, moments),
+                        quads,
+                    );
+                    self.stamps.note_step(index, row, step);
+                    factor.head.steps_to_measure -= 1.0;
+                    factor.measure_ceiling(lanes, self.shape.features, &self.shape.prior);
+                    self.narrow.set(lanes, index, &factor.view());
+                });
+                watch.spend(self.shape.label_work(0))?;
+            }
+            Ok(())
+        })
     }
 }

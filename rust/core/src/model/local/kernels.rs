@@ -5,6 +5,7 @@ use crate::base::simd::Lanes;
 use crate::base::{Result, Watch};
 use crate::linalg::bound::Shifts;
 use crate::model::buffers::{ColumnSums, Effort, StepBuffers};
+use crate::model::memo::Memo;
 use crate::model::point::{Cell, Point, Shape};
 use crate::rule::{Moments, Step, WidthParams};
 
@@ -26,6 +27,7 @@ pub(super) trait Kernels {
         point: &Point,
         needed: impl FnOnce(f64) -> f64,
         effort: &mut Effort,
+        memo: &mut Memo,
     ) -> Option<Moments>;
 
     /// A label's exact margin, and at least its spread.

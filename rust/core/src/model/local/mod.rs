@@ -24,6 +24,7 @@ use prune::Pruner;
 
 use super::buffers::{Effort, SearchBuffers, StepBuffers};
 use super::label_rows::LabelRows;
+use super::memo::Memo;
 use super::point::{Point, Shape};
 use super::search::Search;
 use super::shown::{ShownLabel, ShownLabels};
@@ -110,10 +111,17 @@ impl Store for Local {
         _threads: usize,
         buffers: &mut SearchBuffers,
     ) -> Result<()> {
-        either!(self, store => {
+        if let (Self::Full(store), [search]) = (self, &mut *searches) {
+            search.memo.begin(store.source(), &search.point.x);
+        }
+        let searched = either!(self, store => {
             for search in searches.iter_mut() { store.locate(&mut search.point); }
             Pruner { store, shown, rows }.search(searches, buffers)
-        })
+        });
+        if let [search] = searches {
+            search.memo.end();
+        }
+        searched
     }
 
     fn moments(
@@ -227,7 +235,9 @@ fn look_up(
         let work = store.shape().label_work(row.values.len());
         let one = |index: usize| {
             let moments = if spreads {
-                store.moments(index, &point, |_| 0.0, effort).unwrap_or_default()
+                store
+                    .moments(index, &point, |_| 0.0, effort, &mut Memo::default())
+                    .unwrap_or_default()
             } else {
                 store.ceiling(index, &point, effort)
             };

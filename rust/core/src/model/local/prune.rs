@@ -108,7 +108,8 @@ impl<K: Kernels> Pruner<'_, K> {
         let slots = if listed.is_empty() { all } else { &own };
         let (stamps, mut met) = (self.store.stamps(), Met::new());
         let score = |search: &mut Search, i| {
-            let exact = || self.store.moments(index(i), &search.point, |_| 0.0, effort);
+            let exact =
+                || self.store.moments(index(i), &search.point, |_| 0.0, effort, &mut search.memo);
             match met.twins_moments(stamps[index(i)], exact) {
                 Some(moments) => _ = self.offer(search, index(i), moments),
                 None => self.score(search, index(i), effort),
@@ -341,7 +342,8 @@ impl<K: Kernels> Pruner<'_, K> {
                 }
                 return false;
             }
-            let exact = || self.store.moments(index, &search.point, |_| 0.0, effort);
+            let exact =
+                || self.store.moments(index, &search.point, |_| 0.0, effort, &mut search.memo);
             let Some(moments) = met.twins_moments(stamp, exact) else { return true };
             let candidate = self.offer(search, index, moments);
             if !search.bonus.is_drawn() && !search.offsets.vary() {
@@ -386,7 +388,9 @@ impl<K: Kernels> Pruner<'_, K> {
                 0.0
             }
         };
-        if let Some(moments) = self.store.moments(index, &search.point, needed, effort) {
+        if let Some(moments) =
+            self.store.moments(index, &search.point, needed, effort, &mut search.memo)
+        {
             search.top.offer(search.candidate(
                 label.key,
                 label.log_shows,

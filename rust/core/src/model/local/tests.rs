@@ -3,7 +3,7 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use super::{Effort, Kernels, Local, Point};
+use super::{Effort, Kernels, Local, Memo, Point};
 use crate::linalg::bound::{LANES, Shift, Shifts};
 use crate::model::buffers::ColumnSums;
 use crate::rule::WidthParams;
@@ -12,6 +12,7 @@ use crate::tests::support::{Random, changes, config, kinds, randoms};
 
 fn check_bounds(store: &impl Kernels, labels: usize, magnitude: f64, random: &mut Random) {
     let (features, effort) = (store.shape().features, &mut Effort::default());
+    let memo = &mut Memo::default();
     let mut point = || {
         let values = random.values(features).iter().map(|x| x * magnitude).collect();
         let (row, mut point) =
@@ -31,14 +32,14 @@ fn check_bounds(store: &impl Kernels, labels: usize, magnitude: f64, random: &mu
     store.bound_all(&shifted, &params, &mut bounds, &mut ColumnSums::default(), effort).unwrap();
     for (row, point) in points.iter().enumerate() {
         for index in 0..labels {
-            let exact = store.moments(index, point, |_| 0.0, effort).unwrap();
+            let exact = store.moments(index, point, |_| 0.0, effort, memo).unwrap();
             let (ceiling, at) = (store.ceiling(index, point, effort), row * padded + index);
             assert!(ceiling.margin == exact.margin && ceiling.spread >= exact.spread);
             let width = (0.7 * exact.spread.sqrt()).min(cap);
             let score = exact.margin.clamp(-radius, radius) + f64::from(multiples[at]) * width;
             assert!(f64::from(bounds[at]) >= score, "{} for {score}", bounds[at]);
             let needed = |_| exact.spread * (1.0 - 1e-9);
-            assert!(store.moments(index, point, needed, effort).is_some(), "it was given up");
+            assert!(store.moments(index, point, needed, effort, memo).is_some(), "it was given up");
         }
     }
 }

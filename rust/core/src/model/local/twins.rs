@@ -4,6 +4,8 @@
 //! Each label has a *stamp*, a 128-bit hash of all that has been done to it. Labels with equal
 //! stamps are *twins*. Those in one state need not be, which costs only time.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::kernels::retain_moved;
@@ -17,39 +19,48 @@ pub(super) fn stamp_of<T: bytemuck::Pod>(values: &[T]) -> Stamp {
     xxh3_128(bytemuck::cast_slice(values))
 }
 
-#[derive(Default)]
 pub(super) struct Stamps {
-    /// By index. A label at the prior has 0.
-    stamps: Vec<Stamp>,
+    /// Tells these from all others in the process, whose equal stamps may stand for other states.
+    pub owner: u64,
+    /// A label at the prior has 0.
+    by_index: Vec<Stamp>,
     /// How many changes have been made to all labels at once.
     sweeping_changes: u64,
 }
 
+impl Default for Stamps {
+    fn default() -> Self {
+        static OWNERS: AtomicU64 = AtomicU64::new(0);
+        Self { owner: OWNERS.fetch_add(1, Relaxed), by_index: Vec::new(), sweeping_changes: 0 }
+    }
+}
+
 impl Stamps {
     pub fn try_clone(&self) -> Result<Self> {
-        Ok(Self { stamps: copy_of(&self.stamps, "labels")?, ..*self })
+        let by_index = copy_of(&self.by_index, "labels")?;
+        Ok(Self { by_index, sweeping_changes: self.sweeping_changes, ..Self::default() })
     }
 
     pub fn resize(&mut self, len: usize) -> Result<()> {
-        resize(&mut self.stamps, len, 0, "labels")
+        resize(&mut self.by_index, len, 0, "labels")
     }
 
     pub fn truncate(&mut self, len: usize) {
-        self.stamps.truncate(len);
+        self.by_index.truncate(len);
     }
 
     pub fn compact(&mut self, moves: &[Option<u32>]) {
-        retain_moved(&mut self.stamps, moves);
+        retain_moved(&mut self.by_index, moves);
     }
 
     pub fn all(&self) -> &[Stamp] {
-        &self.stamps
+        &self.by_index
     }
 
     /// Notes a change that `what` and two numbers tell from any other.
     #[inline]
     pub fn note(&mut self, index: usize, what: Stamp, numbers: [f64; 2]) {
-        self.stamps[index] = stamp_of(&[self.stamps[index], what, bytemuck::cast(numbers)]);
+        self.by_index[index] = stamp_of(&[self.by_index[index], what, bytemuck::cast(numbers)]);
     }
 
     #[inline]
@@ -60,18 +71,18 @@ impl Stamps {
     /// Notes a change to all labels, which leaves twins twins. No later label becomes one of them.
     pub fn note_all(&mut self) {
         self.sweeping_changes += 1;
-        for index in 0..self.stamps.len() {
+        for index in 0..self.by_index.len() {
             self.note(index, self.sweeping_changes.into(), [f64::NAN; 2]);
         }
     }
 
     /// Notes that a label is back at the prior.
     pub fn clear(&mut self, index: usize) {
-        self.stamps[index] = 0;
+        self.by_index[index] = 0;
     }
 
     pub fn nbytes(&self) -> usize {
-        self.stamps.capacity() * size_of::<Stamp>()
+        self.by_index.capacity() * size_of::<Stamp>()
     }
 }
 

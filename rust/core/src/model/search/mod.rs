@@ -14,6 +14,7 @@ pub(crate) use fresh::Fresh;
 pub(crate) use ranking::{BySlot, Groups, NO_GROUP, Values};
 pub(crate) use top::{Candidate, Top};
 
+use super::memo::Memo;
 use super::offsets::Offsets;
 use super::point::Point;
 use crate::catalogue::{LabelKey, Slot};
@@ -75,6 +76,7 @@ pub(crate) struct Search {
     /// Equal scores go in label order, from the label with this serial, wrapping round.
     pub first_serial: u64,
     pub top: Top,
+    pub memo: Memo,
 }
 
 impl Bonus {
