@@ -48,6 +48,16 @@ def test_the_shares_add_up_to_the_margin(label, rounds, options):
     assert why.estimate == pytest.approx(learner.predict_proba(x, pairs={label: [0.7]})[0])
 
 
+@pytest.mark.parametrize("covariance", ["full", "diagonal"])
+@pytest.mark.parametrize("unit", [1e9, 1e15])
+def test_a_huge_value_with_a_tiny_weight_keeps_its_share(unit, covariance):
+    learner = Learner(1, ["a", "b"], size=1, scaling="none", covariance=covariance)
+    X = np.random.default_rng(0).normal(size=(100, 2)) * [unit, 1]
+    learner.update_full(X, X[:, :1] > -unit / 2)
+    x = [0.7 * unit, 0.3]
+    assert learner.explain(x, 0).margin == pytest.approx(learner.margins(x)[0], abs=1e-12)
+
+
 def test_shares_have_the_users_names_and_the_right_signs():
     learner = taught(300)
     for device, sign in [("phone", 1), ("desk", -1)]:

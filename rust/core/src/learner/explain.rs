@@ -44,9 +44,9 @@ impl Learner {
             self.check_pairs(pair.map(std::slice::from_ref), 1, "labels to explain")?.first();
         self.scale(row, &mut scaled)?;
         let z = self.terms(Side::Row, row, &scaled, tokens[0])?;
-        let (intercept, weights) = self.own_weights(slot, z.iter().map(|term| term.0), watch)?;
+        let (intercept, shares) = self.own_shares(slot, &z, watch)?;
         let mut own = vec![(INTERCEPT.into(), intercept)];
-        own.extend(z.iter().zip(weights).map(|((_, z, name), weight)| (name.clone(), weight * z)));
+        own.extend(z.iter().map(|term| term.2.clone()).zip(shares));
 
         let mut shared = Vec::new();
         if let Some(model) = &self.model.shared {
@@ -86,7 +86,7 @@ impl Learner {
     /// A label's [`weights`](Self::weights) by name, after its intercept.
     pub fn named_weights(&self, id: &Id, watch: &mut Watch) -> Result<Vec<(String, f64)>> {
         let (slot, features) = (self.known(id)?, &self.inputs.row);
-        let mut intercept = self.own_weights(slot, std::iter::empty(), watch)?.0;
+        let mut intercept = self.own_shares(slot, &Terms::new(), watch)?.0;
         if let Some(shared) = &self.model.shared {
             let line: Vec<f64> = shared.cells_of(None).map(|cell| cell[0]).collect();
             intercept += line[0]
@@ -120,16 +120,12 @@ impl Learner {
         })
     }
 
-    /// A label's intercept and some of its weights, from its margins at 0 and at unit rows. Any
-    /// store can give those, at a cost that does not depend on its other columns.
-    fn own_weights(
-        &self,
-        slot: Slot,
-        columns: impl Iterator<Item = u32>,
-        watch: &mut Watch,
-    ) -> Result<(f64, Vec<f64>)> {
-        let units = columns.map(|column| Scaled { columns: vec![column], values: vec![1.0] });
-        let rows: Vec<_> = std::iter::once(Scaled::default()).chain(units).collect();
+    /// A label's intercept and each term's share, from its margins at 0 and at each term alone. Any
+    /// store can give those, at a cost that does not depend on its other columns. At a unit row a
+    /// huge value's tiny weight would be lost beside the intercept.
+    fn own_shares(&self, slot: Slot, terms: &Terms, watch: &mut Watch) -> Result<(f64, Vec<f64>)> {
+        let alone = terms.iter().map(|term| Scaled { columns: vec![term.0], values: vec![term.1] });
+        let rows: Vec<_> = std::iter::once(Scaled::default()).chain(alone).collect();
         let mut margins = vec![self.model.shape().prior.intercept; rows.len()];
         let lookup = Lookup { rows: &rows, slots: Some(&[slot]), spreads: false };
         self.model
