@@ -55,11 +55,19 @@ impl Terms {
         self.all.squares.sqrt() / self.all.count
     }
 
-    /// Values with their counts, which have each bin's own count, mean and variance.
+    /// Values within the range, with their counts, which have each bin's own count, mean and variance.
     pub fn points(&self) -> impl Iterator<Item = (f64, f64)> {
-        self.bins.values().flat_map(|bin| {
-            let deviation = (bin.squares / bin.count).sqrt();
-            [-deviation, deviation].map(|offset| (bin.mean + offset, bin.count / 2.0))
+        self.bins.values().flat_map(|&Bin { count, mean, squares }| {
+            // The two distances from the mean multiply to the variance. They are equal unless the
+            // range cuts one short.
+            let (variance, room) = (squares / count, self.most - mean);
+            let below = variance.sqrt().max(variance / room).min(mean - self.least);
+            if below <= 0.0 {
+                return [(mean, count / 2.0); 2];
+            }
+            let above = (variance / below).min(room);
+            let each = count / (below + above);
+            [(mean - below, each * above), (mean + above, each * below)]
         })
     }
 }

@@ -3,6 +3,7 @@ use proptest::prelude::*;
 use super::interval::{Estimate, two_sided};
 use super::terms::Terms;
 use crate::base::hash::mix;
+use crate::tests::support::config;
 
 fn terms(values: impl IntoIterator<Item = f64>) -> Terms {
     let mut terms = Terms::default();
@@ -66,7 +67,20 @@ fn a_million_terms_are_kept_as_a_few_hundred_with_their_variance() {
     assert!((squares / 1e6 / (1e12 / 12.0) - 1.0).abs() < 1e-9);
 }
 
+#[test]
+fn a_lopsided_bin_keeps_its_variance_within_the_range() {
+    for sign in [1.0, -1.0] {
+        let terms = terms([0.0, 0.0, sign * 3e-16]);
+        let Estimate { low, high, .. } = Estimate::of(&terms, two_sided(0.99));
+        assert!(terms.least <= low && high <= terms.most, "{low} to {high}");
+        let squares: f64 = terms.points().map(|(x, count)| count * x * x).sum();
+        assert!((squares / 9e-32 - 1.0).abs() < 1e-9);
+    }
+}
+
 proptest! {
+    #![proptest_config(config(256))]
+
     #[test]
     fn limits_stay_in_order_within_the_range(
         values in prop::collection::vec(
@@ -76,11 +90,9 @@ proptest! {
     ) {
         let terms = terms(values);
         let [narrow, wide] = [0.8, 0.99].map(|level| Estimate::of(&terms, two_sided(level)));
-        let (slack, reach) = (1e-12 * (terms.most - terms.least), 1.2);
-        let ends = [
-            reach * terms.least, wide.low, narrow.low, narrow.value, narrow.high, wide.high,
-            reach * terms.most,
-        ];
+        let slack = 1e-12 * (terms.most - terms.least);
+        let ends =
+            [terms.least, wide.low, narrow.low, narrow.value, narrow.high, wide.high, terms.most];
         prop_assert!(ends.is_sorted_by(|a, b| *a <= b + slack), "{ends:?}");
     }
 }
